@@ -1,0 +1,32 @@
+"""Fixtures for every test in the workspace."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def missing():
+    """Skip a test whose prerequisite is absent; fail it where all of them were installed."""
+
+    def stop(reason):
+        if os.environ.get("PROVING_GROUND_NO_SKIPS"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+
+    return stop
+
+
+@pytest.fixture(scope="session")
+def shared_data(missing):
+    """The folder of public data sets, which the repository does not carry."""
+    default = Path(__file__).parent.parent / "shared" / "data"
+    folder = Path(os.environ.get("PROVING_GROUND_DATA", default))
+    if not folder.is_dir():
+        missing("the public data sets are absent: set PROVING_GROUND_DATA to their folder")
+    return folder

@@ -1,0 +1,1 @@
+"""Run an agent under tool faults, and find out why it fails."""

@@ -1,0 +1,1 @@
+"""A card trading game for reinforcement learning, with exact optima."""

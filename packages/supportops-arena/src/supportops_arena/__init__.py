@@ -1,0 +1,1 @@
+"""An IT support environment for agents, with an exact Bayes-optimal expert."""

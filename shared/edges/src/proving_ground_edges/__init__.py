@@ -1,0 +1,1 @@
+"""How the Proving Ground packages meet the terminal and model endpoints."""

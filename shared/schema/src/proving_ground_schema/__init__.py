@@ -1,0 +1,1 @@
+"""The records and file formats that the Proving Ground packages share."""
