@@ -1,1 +1,1 @@
-"""How the Proving Ground packages meet the terminal and model endpoints."""
+"""How the Proving Ground packages meet the terminal and model endpoints. None of it is public."""

@@ -1,0 +1,31 @@
+"""What the four commands have in common."""
+
+from proving_ground_edges.cli.app import GateFailed, JsonFlag, Seed, make_app
+from proving_ground_edges.cli.imports import load_object, require_extra, user_code_error
+from proving_ground_edges.cli.output import (
+    format_estimate,
+    note,
+    print_json,
+    print_table,
+    progress,
+    say,
+)
+from proving_ground_edges.cli.settings import Settings, load_settings
+
+__all__ = [
+    "GateFailed",
+    "JsonFlag",
+    "Seed",
+    "Settings",
+    "format_estimate",
+    "load_object",
+    "load_settings",
+    "make_app",
+    "note",
+    "print_json",
+    "print_table",
+    "progress",
+    "require_extra",
+    "say",
+    "user_code_error",
+]
