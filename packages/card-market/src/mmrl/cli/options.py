@@ -1,0 +1,59 @@
+"""The options that the commands share: which game, and where its results go."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mmrl.config import PRESETS, GameConfig, load_config
+from proving_ground_schema import InputError
+from proving_ground_schema.episodes import content_hash
+
+
+class Switch(StrEnum):
+    ON = "on"
+    OFF = "off"
+
+
+Preset = Annotated[
+    str | None, typer.Option(metavar="NAME", help=f"A shipped game: {', '.join(PRESETS)}.")
+]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Your own game, as YAML.")
+]
+Events = Annotated[
+    Switch | None, typer.Option(case_sensitive=False, help="Switch events, whatever the game says.")
+]
+Impact = Annotated[
+    Switch | None, typer.Option(case_sensitive=False, help="Switch price impact likewise.")
+]
+
+
+def choose_game(
+    preset: str | None, config: Path | None, events: Switch | None, impact: Switch | None
+) -> tuple[str, GameConfig]:
+    """Return the game's name for a title, and its settings."""
+    if preset is not None and config is not None:
+        raise InputError("give --preset or --config, not both")
+    game = load_config(config, preset=preset)
+    switches = {name: on for name, on in (("events", events), ("impact", impact)) if on}
+    flags = {f"enable_{name}": on is Switch.ON for name, on in switches.items()}
+    words = [config.name if config else preset or "default", *map(" ".join, switches.items())]
+    return ", ".join(words), game.replace(flags=flags)
+
+
+def csv_path(out: Path, command: str, *run: object) -> Path:
+    """Return `out` if it names a file; in a folder, a name that only the same `run` gets again."""
+    if out.is_dir() or not (out.suffix or out.exists()):
+        return out / f"{command}-{content_hash(run)[:8]}.csv"
+    return out
+
+
+def refuse_overwrite(**paths: Path | None) -> None:
+    """Stop before an output replaces an input, or another output."""
+    taken: dict[Path, str] = {}
+    for name, path in paths.items():
+        flag = "--" + name.replace("_", "-")
+        if path and taken.setdefault(path.resolve(), flag) != flag:
+            raise InputError(f"{flag} would overwrite {taken[path.resolve()]}", file=path)

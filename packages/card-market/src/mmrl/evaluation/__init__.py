@@ -1,0 +1,1 @@
+"""Playing policies on shared deals, and scoring them against the optimum."""

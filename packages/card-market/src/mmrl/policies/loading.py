@@ -1,0 +1,65 @@
+"""From a policy's name to the policy."""
+
+import inspect
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, cast
+
+from mmrl.config import ConfigSource, GameConfig, load_config
+from mmrl.policies.base import Policy
+from mmrl.policies.baselines import Level0, Random
+from mmrl.policies.optimal import Optimal
+from proving_ground_edges.cli import load_object, user_code_error
+from proving_ground_schema import InputError
+from proving_ground_schema.errors import unknown
+from proving_ground_schema.files import fold
+
+BUILT_IN: dict[str, Callable[..., Policy]] = {
+    "random": Random,
+    "level0": Level0,
+    "optimal": Optimal,
+}
+
+
+def make_policy(
+    name: str, config: ConfigSource | None = None, *, preset: str | None = None
+) -> Policy:
+    """Return a policy for a game.
+
+    Args:
+        name: `random`, `level0`, `optimal`, or your own `file.py:object` or `module:object`. The
+            object is a policy, a function like `Policy.act`, or a class of policies, which is
+            given the `GameConfig` if its constructor has a parameter named `config`.
+        config: The game's settings, as for `load_config`.
+        preset: The name of a shipped game, in place of `config`.
+
+    Raises:
+        InputError: The name is unknown, or the object cannot be loaded or is no policy.
+    """
+    game = load_config(config, preset=preset)
+    if fold(name) in BUILT_IN:
+        return as_policy(BUILT_IN[fold(name)], name, game)
+    if ":" not in name:
+        raise InputError(f"{unknown('policy', name, BUILT_IN)} (or your own, as file.py:object)")
+    return as_policy(load_object(name), name, game)
+
+
+def as_policy(found: Any, name: str, game: GameConfig) -> Policy:
+    """Return a policy object, class or function as a policy object."""
+    if inspect.isclass(found) and hasattr(found, "act"):
+        options = {"config": game} if "config" in inspect.signature(found).parameters else {}
+        try:
+            found = found(**options)
+        except (Exception, SystemExit) as error:  # The user's code can raise anything.
+            raise policy_error(error, name) from error
+    elif inspect.isroutine(found):
+        found = SimpleNamespace(act=found)
+    if not callable(getattr(found, "act", None)):
+        raise InputError("is no policy: it needs a method act(obs, mask, rng)", file=name)
+    return cast(Policy, found)
+
+
+def policy_error(error: BaseException, name: str, when: str = "") -> InputError:
+    """Return an exception from a policy as one line, placed in the user's file."""
+    placed = user_code_error(error, name.rpartition(":")[0] or name)
+    return InputError(placed.message + when, file=placed.file, line=placed.line)

@@ -1,0 +1,1 @@
+"""The best expected return of the one-player game, and the plan that earns it."""
