@@ -1,0 +1,1 @@
+"""The learners, put to work on real choices."""

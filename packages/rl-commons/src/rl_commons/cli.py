@@ -1,0 +1,157 @@
+"""The `rl-commons` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from proving_ground_edges.cli import (
+    JsonFlag,
+    Seed,
+    format_estimate,
+    make_app,
+    note,
+    print_json,
+    print_table,
+    progress,
+    say,
+)
+from proving_ground_schema import InputError
+from rl_commons import deployment
+from rl_commons.deployment import workload
+from rl_commons.deployment.replays import MAX_SHUFFLES
+
+app = make_app(
+    "rl-commons",
+    "Learn which LLM provider to use, at a quality floor that you choose.",
+    distribution="rl-commons",
+)
+
+
+@app.command()
+def replay(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]",
+            help="CSV of prompt, correct:MODEL and optionally out_chars:MODEL. "
+            "Without it, a generated workload is replayed.",
+        ),
+    ] = None,
+    prices: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="CSV of model, usd_per_million_input_tokens and usd_per_million_output_tokens.",
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The model you would use for everything.")
+    ] = None,
+    floor: Annotated[float, typer.Option(help="The share of its quality to keep.")] = 0.9,
+    baseline_quality: Annotated[
+        float | None,
+        typer.Option(help="Its mean quality, if known. Otherwise the selector estimates it."),
+    ] = None,
+    shuffles: Annotated[int, typer.Option(help="How many row orders to try.")] = 20,
+    decisions_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a CSV of shuffle, row and model.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what routing would have saved on recorded outcomes."""
+    _check_share("--floor", floor)
+    _check_share("--baseline-quality", baseline_quality)
+    if not 1 <= shuffles <= MAX_SHUFFLES:
+        raise InputError(f"expected 1 to {MAX_SHUFFLES}, got {shuffles}", file="--shuffles")
+    outcomes, baseline = _workload(file, prices, baseline)
+    for source in filter(None, (file, prices)):
+        if decisions_out and decisions_out.exists() and decisions_out.samefile(source):
+            raise InputError(f"would overwrite the input {source}", file="--decisions-out")
+
+    with progress("Replaying", shuffles) as advance:
+        try:
+            result = deployment.replay(
+                outcomes,
+                baseline=baseline,
+                floor=floor,
+                baseline_quality=baseline_quality,
+                shuffles=shuffles,
+                seed=seed,
+                on_shuffle=advance,
+            )
+        except InputError as error:
+            raise InputError(error.message, file=file, key="--baseline") from None
+    if decisions_out:
+        result.write_decisions(decisions_out)
+
+    if baseline_quality is not None and abs(baseline_quality - result.baseline_quality) > 0.005:
+        note(
+            f"--baseline-quality is {baseline_quality:g}, but the table's is "
+            f"{result.baseline_quality:.3f}. The floor is judged by the table's."
+        )
+    if file is None:
+        (note if as_json else say)(
+            "This workload is generated: its prompts and models are made up."
+        )
+    if as_json:
+        print_json(result.summary())
+    else:
+        _print(result, file.name if file else "Generated", floor, baseline_quality is not None)
+
+
+def _check_share(flag: str, value: float | None) -> None:
+    if value is not None and not 0 < value <= 1:
+        hint = f"; for {value:g}%, write {value / 100:g}" if 1 < value <= 100 else ""
+        raise InputError(f"expected a number above 0 and at most 1, got {value:g}{hint}", file=flag)
+
+
+def _workload(
+    file: Path | None, prices: Path | None, baseline: str | None
+) -> tuple[deployment.Outcomes, str]:
+    if file is None:
+        if prices is not None:
+            raise InputError("needs a FILE of outcomes to go with it", file="--prices")
+        return deployment.generated_outcomes(), baseline or workload.BASELINE
+    if prices is None:
+        raise InputError("needs --prices, a CSV of each model's prices", file=file)
+    outcomes = deployment.read_outcomes(file, prices=prices)
+    if baseline is None:
+        names = ", ".join(provider.name for provider in outcomes.providers)
+        raise InputError(f"needs --baseline, one of {names}", file=file)
+    return outcomes, baseline
+
+
+def _print(result: deployment.Replay, source: str, floor: float, told: bool) -> None:
+    references = {"best fixed mix": result.best_fixed_mix, "oracle": result.oracle}
+    say(f"{source}: {result.rows.shape[1]:,} prompts, floor {floor:g}", style="bold")
+    known = "given to" if told else "estimated by"
+    say(f"Baseline {result.baseline}: quality {result.baseline_quality:.3f}, {known} the selector")
+    say()
+    print_table(
+        ["policy", "cost cut", "quality kept", "floor met"],
+        [
+            [
+                "selector",
+                format_estimate(result.cost_cut, digits=1, percent=True),
+                format_estimate(result.quality_ratio, digits=1, percent=True),
+                f"{result.floor_met} of {result.shuffles}",
+            ],
+            *(
+                [name, f"{plan.cost_cut:z.1%}", f"{plan.quality_ratio:.1%}", ""]
+                for name, plan in references.items()
+            ),
+        ],
+        caption="The selector starts cold in each shuffle; its 95% intervals are over row orders. "
+        "The other two know every outcome: the mix ignores the prompt, the oracle picks for each.",
+    )
+    mixes = [result.shares, *(plan.shares for plan in references.values())]
+    print_table(
+        ["share of prompts", "selector", "mix", "oracle"],
+        [[name, *(f"{mix[name]:.1%}" for mix in mixes)] for name in result.shares],
+    )
+    if result.floor_met < 0.95 * result.shuffles:
+        say("The floor was often missed: do not count on this saving.")
+    elif result.cost_cut.mean <= result.best_fixed_mix.cost_cut:
+        say("Here a fixed mix does as well, if you know each model's quality beforehand.")
