@@ -57,18 +57,11 @@ def print_table(
     console = Console()
     cells = [[_cell(value, digits) for value in row] for row in rows]
     figures = [all(_FIGURE.fullmatch(row[i] or "-") for row in cells) for i in range(len(columns))]
-    table = _table(columns, cells, figures)
-    if _least_width(console, table) > console.width:
-        # Too narrow: each interval goes under its mean.
-        cells = [
-            [
-                cell.replace(" [", "\n[") if figure else cell
-                for cell, figure in zip(row, figures, strict=True)
-            ]
-            for row in cells
-        ]
-        table = _table(columns, cells, figures)
-        console.width = max(console.width, _least_width(console, table))
+    for table in _layouts(columns, cells, figures):
+        needed = console.measure(table, options=console.options.update_width(10_000)).minimum
+        if needed <= console.width:
+            break
+    console.width = max(console.width, needed)
     if title:
         say(title, style="bold")
     console.print(table)
@@ -113,23 +106,34 @@ def _cell(value: object, digits: int) -> str:
     return "-" if value is None else str(value)
 
 
-def _table(columns: Sequence[str], cells: list[list[str]], figures: list[bool]) -> Table:
+def _layouts(
+    columns: Sequence[str], cells: list[list[str]], figures: list[bool]
+) -> Iterator[Table]:
+    """Ever narrower tables: as it comes, with headings wrapped, with intervals under means."""
+    yield _table(columns, cells, figures, wrap_headings=False)
+    yield _table(columns, cells, figures, wrap_headings=True)
+    stacked = [
+        [cell.replace(" [", "\n[") if figures[i] else cell for i, cell in enumerate(row)]
+        for row in cells
+    ]
+    yield _table(columns, stacked, figures, wrap_headings=True)
+
+
+def _table(
+    columns: Sequence[str], cells: list[list[str]], figures: list[bool], *, wrap_headings: bool
+) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, (name, figure) in enumerate(zip(columns, figures, strict=True)):
-        texts = [row[index] for row in cells]
-        if figure:
-            parts = [*name.split(), *(line for text in texts for line in text.splitlines())]
-            width = max(map(len, parts), default=1)
+    for index, name in enumerate(columns):
+        text = "\n".join(row[index] for row in cells)
+        unbroken = name.split() if wrap_headings else [name]
+        if figures[index]:
+            width = max(map(len, [*unbroken, *text.splitlines()]), default=1)
             table.add_column(_literal(name), justify="right", width=width)
         else:
-            longest_word = max(
-                (len(word) for text in [name, *texts] for word in text.split()), default=1
-            )
-            table.add_column(_literal(name), overflow="fold", min_width=min(longest_word, 24))
+            # Prose may wrap, but is not squeezed just to keep the headings on one line.
+            unbroken += text.split() if wrap_headings else text.splitlines()
+            width = min(max(map(len, unbroken), default=1), 24 if wrap_headings else 40)
+            table.add_column(_literal(name), overflow="fold", min_width=width)
     for row in cells:
         table.add_row(*map(_literal, row))
     return table
-
-
-def _least_width(console: Console, table: Table) -> int:
-    return console.measure(table, options=console.options.update_width(10_000)).minimum
