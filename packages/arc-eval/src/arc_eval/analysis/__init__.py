@@ -1,0 +1,1 @@
+"""From a simulation's runs to its rates, scores and failures."""

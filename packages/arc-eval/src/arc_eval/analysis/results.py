@@ -1,0 +1,121 @@
+"""What ``run``, ``import`` and ``analyze`` report. The fields are the keys of their JSON."""
+
+from typing import Any
+
+from pydantic import Field
+
+from arc_eval.records.log import Record
+from arc_eval.records.outcome import Score
+from arc_eval.records.simulation import ToolUsage
+from proving_ground_schema import Estimate
+
+
+class Rates(Record):
+    """Figures for the runs of one agent in one environment. Null means it cannot be judged."""
+
+    runs: int
+    errors: int
+    pass_rate: Estimate | None = None
+    reliability: Estimate | None = None
+    pass_k: dict[str, Estimate] = Field(default_factory=dict)
+    dimensions: dict[str, Estimate | None] = Field(default_factory=dict)
+    mean_return: Estimate | None = None
+
+
+class Group(Rates):
+    """One agent in one environment. ``env_variant`` tells apart settings that share an id."""
+
+    agent: str
+    env_id: str
+    env_variant: str
+    env_settings: dict[str, Any]
+    tasks: int
+
+
+class Report(Rates):
+    """A simulation's results. With several groups the rates are theirs alone, and null here.
+
+    Attributes:
+        planned: The runs it should have; more than ``runs`` after an interruption.
+        errors: Runs lost to the harness or the model's endpoint, and left out of every rate.
+        withheld: Why the rates cannot be trusted as a verdict, or None if they can.
+        notes: What else a reader must know.
+    """
+
+    simulation: str
+    name: str
+    config_version: int | None
+    planned: int
+    withheld: str | None
+    groups: list[Group]
+    notes: list[str]
+
+    def shortfall(self, pass_rate: float) -> str | None:
+        """Say why the simulation does not reach this mean pass rate, or None if it does."""
+        if self.withheld:
+            return f"no verdict: {self.withheld}"
+        if self.pass_rate is None:
+            return "no verdict: there is no single pass rate"
+        if self.pass_rate.mean < pass_rate:
+            return f"the pass rate {self.pass_rate.mean:.4g} is under {pass_rate:g}"
+        return None
+
+
+class ScenarioResult(Record):
+    """One task's results. ``group`` is an index into the report's groups."""
+
+    group: int
+    task: str
+    runs: int
+    errors: int
+    passes: int
+    pass_rate: Estimate | None
+    reliability: Estimate | None
+    mean_return: Estimate | None
+
+
+class FailedRun(Record):
+    """A failed run. ``step`` is the message most to blame, counted from 1."""
+
+    group: int
+    position: int
+    task: str
+    trial: int
+    step: int | None
+    evidence: str
+    cluster: str
+    pattern: str | None
+
+
+class Cluster(Record):
+    """A group's failures that have the same cause. ``scores`` explains those of ``example``."""
+
+    group: int
+    name: str
+    size: int
+    pattern: str | None
+    tasks: list[str]
+    advice: list[str]
+    example: FailedRun
+    scores: dict[str, Score]
+
+
+class PatternCount(Record):
+    """How many of a group's failures fit a pattern. A null ``id`` counts those that fit none."""
+
+    group: int
+    id: str | None
+    name: str
+    category: str | None
+    severity: str | None
+    size: int
+
+
+class Analysis(Report):
+    """A report, with results by scenario and the reasons for each failure."""
+
+    scenarios: list[ScenarioResult]
+    tools: list[ToolUsage]
+    patterns: list[PatternCount]
+    clusters: list[Cluster]
+    failures: list[FailedRun]

@@ -1,0 +1,179 @@
+"""Reports and analyses for the terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from arc_eval.analysis.results import Analysis, Cluster, Group, Report, ScenarioResult
+from arc_eval.transcript.turns import excerpt
+from proving_ground_edges.cli import format_estimate, print_table, say
+
+TASKS_NAMED = 6
+KS_SHOWN = ("1", "2", "3", "4", "5", "8", "10")
+
+
+def _paragraph(text: str, indent: int = 0, style: str = "") -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    margin = " " * indent
+    say(textwrap.fill(text, width, initial_indent=margin, subsequent_indent=margin), style=style)
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[Any]], **options: Any) -> None:
+    """Print a table without the columns that have nothing in them."""
+    cells = list(rows)
+    used = [i for i in range(len(columns)) if any(row[i] is not None for row in cells)]
+    if cells:
+        print_table(
+            [columns[i] for i in used], ([row[i] for i in used] for row in cells), **options
+        )
+
+
+def _environment(group: Group, groups: Sequence[Group]) -> str:
+    """Name an environment, with the settings that tell it from others of the same id."""
+    others = [g for g in groups if g.env_id == group.env_id and g.env_variant != group.env_variant]
+    if not others:
+        return group.env_id
+    telling = [
+        f"{key}={value}"
+        for key, value in group.env_settings.items()
+        if any(other.env_settings.get(key) != value for other in others)
+    ]
+    return f"{group.env_id} ({excerpt(', '.join(telling), 40) or group.env_variant})"
+
+
+def _print_figures(report: Report) -> None:
+    if len(report.groups) > 1:
+        _table(
+            ["Agent", "Environment", "Runs", "Pass rate", "Reliability", "Mean return"],
+            (
+                [
+                    g.agent,
+                    _environment(g, report.groups),
+                    g.runs,
+                    g.pass_rate,
+                    g.reliability,
+                    g.mean_return,
+                ]
+                for g in report.groups
+            ),
+        )
+        return
+    figures = [
+        ("Pass rate", report.pass_rate),
+        *((f"  pass^{k}", value) for k, value in report.pass_k.items() if k in KS_SHOWN),
+        ("Mean return", report.mean_return),
+        ("Reliability", report.reliability),
+    ]
+    rows: list[Sequence[Any]] = [row for row in figures if row[1]]
+    if report.reliability:
+        rows += [(f"  {name.replace('_', ' ')}", e) for name, e in report.dimensions.items()]
+    _table(["", "Mean [95% interval]"], rows, digits=3)
+
+
+def _print_summary(report: Report) -> None:
+    version = f" version {report.config_version}" if report.config_version else ""
+    say(f"Simulation {report.simulation}: {report.name}{version}", style="bold")
+    counts = f"Runs: {report.runs:,}. Errors: {report.errors:,}."
+    if len(report.groups) == 1:
+        group = report.groups[0]
+        counts += f" Scenarios: {group.tasks:,}."
+        counts += "" if version else f" Agent: {group.agent}, in {group.env_id}."
+    _paragraph(counts)
+    say()
+    _print_figures(report)
+    if report.withheld:
+        _paragraph(f"No verdict: {report.withheld}.", style="bold red")
+    for text in report.notes:
+        _paragraph(text)
+
+
+def print_report(report: Report) -> None:
+    """Print the figures, and what to do next."""
+    _print_summary(report)
+    say(f"Next: arc-eval analyze {report.simulation}")
+
+
+def _weakness(result: ScenarioResult) -> tuple[float, ...]:
+    figures = (result.pass_rate, result.reliability, result.mean_return)
+    return tuple(figure.mean if figure else 0 for figure in figures)
+
+
+def _print_scenarios(results: list[ScenarioResult], top: int) -> None:
+    # Tasks that ran once each, such as generated tickets, have no rate of their own to show.
+    if len(results) < 2 or all(result.runs == 1 for result in results):
+        return
+    never = sum(1 for result in results if result.pass_rate and not result.passes)
+    _table(
+        ["Scenario", "Runs", "Errors", "Pass rate", "Reliability", "Mean return"],
+        (
+            [r.task, r.runs, r.errors or None, r.pass_rate, r.reliability, r.mean_return]
+            for r in sorted(results, key=_weakness)[:top]
+        ),
+        title="Scenarios, weakest first" + (f" ({top} of {len(results):,})" * (len(results) > top)),
+        caption=f"Never passed: {never:,} of {len(results):,}." if never else None,
+    )
+
+
+def _print_cluster(cluster: Cluster) -> None:
+    example = cluster.example
+    more = len(cluster.tasks) - TASKS_NAMED
+    tasks = ", ".join(cluster.tasks[:TASKS_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    step = f", step {example.step}" if example.step else ""
+    _paragraph(f"{cluster.size:,} × {cluster.name}", style="bold")
+    _paragraph(f"In: {tasks}", 4)
+    _paragraph(f"Example ({example.task}, trial {example.trial}{step}): {example.evidence}", 4)
+    if cluster.advice:
+        _paragraph(f"Try: {' '.join(cluster.advice)}", 4, style="green")
+    say()
+
+
+def _print_failures(analysis: Analysis, group: int, top: int) -> None:
+    clusters = [cluster for cluster in analysis.clusters if cluster.group == group]
+    if not clusters:
+        return
+    _table(
+        ["Pattern", "Category", "Severity", "Runs"],
+        ([p.name, p.category, p.severity, p.size] for p in analysis.patterns if p.group == group),
+        title="Failures by pattern",
+    )
+    say("Why runs failed", style="bold underline")
+    for cluster in clusters[:top]:
+        _print_cluster(cluster)
+    if rest := clusters[top:]:
+        runs = sum(cluster.size for cluster in rest)
+        _paragraph(f"Rarer causes: {len(rest):,}, in {runs:,} runs. See --top or --json.")
+        say()
+    if analysis.groups[group].reliability:
+        _table(
+            ["Dimension", "Score", "Why"],
+            (
+                [name.replace("_", " "), score.value, " ".join(score.reasons)]
+                for name, score in clusters[0].scores.items()
+            ),
+            title="How the first example was scored",
+        )
+
+
+def print_analysis(analysis: Analysis, top: int) -> None:
+    """Print the figures, then each group's weakest scenarios and commonest failures."""
+    _print_summary(analysis)
+    if analysis.notes or analysis.withheld:
+        say()
+    _table(
+        ["Tool", "Calls", "Failed", "Tries", "Faults injected"],
+        (
+            [t.tool, t.calls, t.errors, *((t.attempts, t.faults) if t.faults else (None, None))]
+            for t in analysis.tools[:top]
+        ),
+    )
+    for index, group in enumerate(analysis.groups):
+        scenarios = [result for result in analysis.scenarios if result.group == index]
+        if len(analysis.groups) > 1:
+            say(f"{group.agent} in {_environment(group, analysis.groups)}", style="bold reverse")
+            if group.mean_return:
+                say(f"Mean return: {format_estimate(group.mean_return)}\n")
+        _print_scenarios(scenarios, top)
+        _print_failures(analysis, index, top)
+    if not analysis.failures:
+        say("No run is marked as failed.")

@@ -1,0 +1,1 @@
+"""What users write: an agent's config and its scenarios."""

@@ -1,0 +1,29 @@
+"""What the agent loop needs of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from arc_eval.transcript.turns import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """An assistant message, the tokens that it took, and whether a limit cut it short."""
+
+    message: Message
+    tokens: int | None
+    cut_off: bool = False
+
+
+class Model(Protocol):
+    """A chat model that can call tools."""
+
+    async def reply(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> Reply:
+        """Continue the conversation, or raise ``EndpointError``."""
+        ...
+
+
+def tool_call(call_id: str, name: str, arguments: str) -> dict[str, Any]:
+    """Build an entry of a message's ``tool_calls``."""
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}

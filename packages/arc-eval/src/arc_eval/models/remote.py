@@ -1,0 +1,57 @@
+"""Any model behind an OpenAI-compatible endpoint."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from arc_eval.models.base import Reply, tool_call
+from arc_eval.transcript.turns import Message, text_of
+from proving_ground_edges.llm import Endpoint, EndpointError, complete
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+
+def _tool_call(call: Any, spare_id: str) -> dict[str, Any]:
+    """Local servers often leave out the id, or send the arguments as an object."""
+    function = call.get("function") if isinstance(call, dict) else None
+    if not isinstance(function, dict) or not isinstance(function.get("name"), str):
+        raise EndpointError("bad_reply", "the endpoint sent a tool call without a function's name")
+    arguments = function.get("arguments") or "{}"
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return tool_call(str(call.get("id") or spare_id), function["name"], text)
+
+
+class RemoteModel:
+    """Makes one request for each reply. Nothing is cached, so trials are independent."""
+
+    def __init__(
+        self, client: "AsyncOpenAI", endpoint: Endpoint, *, temperature: float | None
+    ) -> None:
+        self._client = client
+        self._endpoint = endpoint
+        self._options = {} if temperature is None else {"temperature": temperature}
+
+    async def reply(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> Reply:
+        """Ask the endpoint. Reasoning is kept in the record, but some servers refuse it back."""
+        sent = [{k: v for k, v in message.items() if k != "reasoning"} for message in messages]
+        options = {**self._options, "tools": tools} if tools else self._options
+        completion = await complete(self._client, self._endpoint, sent, **options)
+        choice = completion.choices[0]
+        given = choice.message.to_dict(warnings=False)
+
+        message: Message = {
+            "role": "assistant",
+            "content": text_of(given.get("content") or given.get("refusal")) or None,
+        }
+        if reasoning := given.get("reasoning_content") or given.get("reasoning"):
+            message["reasoning"] = text_of(reasoning)
+        if calls := given.get("tool_calls"):
+            message["tool_calls"] = [
+                _tool_call(call, f"call_{len(messages)}_{index}")
+                for index, call in enumerate(calls if isinstance(calls, list) else [calls])
+            ]
+        tokens = getattr(completion.usage, "total_tokens", None)
+        return Reply(
+            message, tokens if isinstance(tokens, int) else None, choice.finish_reason == "length"
+        )

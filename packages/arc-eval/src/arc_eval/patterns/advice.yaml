@@ -1,0 +1,27 @@
+# By the `cause` of a failure. Where a cause is not listed, its pattern's remedies apply.
+version: 1
+advice:
+  fixed_argument: Remove the argument from fixed_args, so that the model can choose it.
+  wrong_argument: >-
+    State the rule for this argument in the tool's description, or have the tool work the value out.
+  wrong_record: Have the agent read the record back to the user before it changes anything.
+  unwanted_write: >-
+    Check eligibility inside the tool; a rule that is only in the prompt gives way when a user insists.
+  repeat: Have the agent read the current state before it repeats a change.
+  repeated_write: Turn retry_writes off, and have the agent read the state after a write times out.
+  wrong_order: Say in the tool's description that it locks the record, and must come last.
+  rejected: >-
+    Put this rule in the tool's description, and have its error say which value would be accepted.
+  handed_off: Say in the prompt which requests the agent must finish itself, with this one as an example.
+  refused: >-
+    Compare the quoted refusal with the policy, and have the agent offer the route that is allowed.
+  no_lookup: >-
+    Tell the agent to look up what it can from what the user has given, before it asks or declines.
+  partly_done: Have the agent list every change that was asked for, and check them off before it closes.
+  omitted: Have the agent go through the user's requests, and what they are due, before it closes.
+  user_left: >-
+    Ask for confirmation once, with all details. If the user is simulated, stop it leaving on a yes.
+  wrong_figure: Have a tool do the counting and the arithmetic.
+  missing_output: Tell the agent which facts the answer must state.
+  step_limit: Raise the limit, or offer a tool that does several items in one call.
+  unexplained: Add checks on the calls or the answer, so that the next run shows where it goes wrong.

@@ -1,0 +1,86 @@
+"""What the harness knows of a run beyond its messages. It travels in ``Episode.extra``."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+LOG_KEY = "arc_eval"
+
+FaultKind = Literal[
+    "timeout",
+    "rate_limit",
+    "server_error",
+    "outage",
+    "connection",
+    "expired_token",
+    "lost_reply",
+    "empty",
+    "partial",
+    "malformed",
+    "stale",
+    "wrong_type",
+    "injection",
+]
+CheckKind = Literal[
+    "contains", "regex", "number", "json_schema", "call", "forbidden_call", "state", "function"
+]
+
+
+class Record(BaseModel):
+    """A value that is stored, and so never changed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Attempt(Record):
+    """One try at a tool. Times are seconds on the run's virtual clock."""
+
+    tool: str
+    started: float
+    seconds: float
+    fault: FaultKind | None = None
+    failed: bool = False
+    wrote: bool = False
+
+
+class CallLog(Record):
+    """One call by the model, with every retry and fallback that the config made of it."""
+
+    fixed_args: dict[str, Any] = Field(default_factory=dict)
+    writes: bool = False
+    attempts: list[Attempt] = Field(default_factory=list)
+
+
+class ExpectedCall(Record):
+    """A call that the task needs. The agent may pass further arguments."""
+
+    tool: str
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class CheckResult(Record):
+    """The verdict of one of a scenario's checks, what it asked for, and any step that broke it."""
+
+    kind: CheckKind
+    passed: bool
+    wanted: str
+    step: int | None = None
+
+
+class RunLog(Record):
+    """Every field is optional, as an imported run has few of them."""
+
+    version: Literal[1] = 1
+    calls: list[CallLog] = Field(default_factory=list)
+    checks: list[CheckResult] = Field(default_factory=list)
+    expected_calls: list[ExpectedCall] = Field(default_factory=list)
+    only_expected_writes: bool = False
+    missing_outputs: list[str] = Field(default_factory=list)
+    seconds: float | None = None
+    tokens: int | None = None
+    seconds_budget: float | None = None
+    tokens_budget: int | None = None
+
+    def as_extra(self) -> dict[str, Any]:
+        """Give the entry of ``Episode.extra`` that holds this log."""
+        return {LOG_KEY: {"version": self.version, **self.model_dump(exclude_defaults=True)}}

@@ -1,0 +1,119 @@
+"""Whether a finished run did what its scenario asks."""
+
+import copy
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import cast
+
+from referencing.exceptions import Unresolvable
+
+from arc_eval.config.scenarios import CallCheck, Checks, ForbiddenCall, StateCheck
+from arc_eval.records.log import CheckKind, CheckResult
+from arc_eval.records.trajectory import ToolCall
+from arc_eval.tools.base import Schema, ToolError
+from arc_eval.tools.database import Database
+from arc_eval.tools.toolbox import Toolbox
+from arc_eval.transcript.calls import covers, read_calls
+from arc_eval.transcript.figures import figures_in
+from arc_eval.transcript.turns import Message, read_turns, text_of
+from proving_ground_edges.cli import load_object
+
+_FENCE = re.compile(r"\A```\w*|```\Z")
+_load_function = cache(load_object)
+
+
+class CheckError(Exception):
+    """A check could not be carried out, which is not the agent's fault."""
+
+
+class Finished:
+    """A run as its checks see it."""
+
+    def __init__(self, messages: list[Message], toolbox: Toolbox) -> None:
+        turns = read_turns(messages)
+        self.messages = messages
+        self.answer = turns[-1].text if turns[-1].is_reply else ""
+        self.calls = read_calls(turns, toolbox.log)
+        self.toolbox = toolbox
+
+
+def _is(call: ToolCall, check: CallCheck) -> bool:
+    return call.tool == check.tool and covers(call.args, check.args)
+
+
+def _forbidden(check: ForbiddenCall, run: Finished) -> CheckResult:
+    steps = (
+        call.step
+        for call in run.calls
+        if _is(call, check)
+        and (
+            check.matching is None
+            or any(re.search(check.matching, text_of(value)) for value in call.args.values())
+        )
+    )
+    step = next(steps, None)
+    return CheckResult(kind="forbidden_call", passed=step is None, wanted=check.tool, step=step)
+
+
+def _fits(answer: str, schema: Schema) -> bool:
+    try:
+        return schema.objection(json.loads(_FENCE.sub("", answer.strip()))) is None
+    except (ValueError, RecursionError):
+        return False
+    except Unresolvable as error:
+        raise CheckError(f"json_schema has a $ref that is not in it: {error.ref}") from error
+
+
+def _state(check: StateCheck, run: Finished) -> CheckResult:
+    try:
+        found = cast(Database, run.toolbox.tool("database")).execute(check.query)["rows"]
+    except ToolError as error:  # The query was valid before the run, so the agent broke it.
+        found = str(error)
+    # Rows keep their order and their columns', which `covers` would ignore in a list.
+    passed = isinstance(found, list) and (
+        [len(row) for row in found] == [len(row) for row in check.rows]
+        and all(all(map(covers, *rows)) for rows in zip(found, check.rows, strict=True))
+    )
+    wanted = f"{check.query} gives {check.rows}" + ("" if passed else f", not {found}")
+    return CheckResult(kind="state", passed=passed, wanted=wanted)
+
+
+def _function(spec: str, run: Finished) -> bool:
+    try:
+        verdict = _load_function(spec)(run.answer, copy.deepcopy(run.messages))
+    except AssertionError:
+        return False
+    except Exception as error:
+        raise CheckError(f"the check {spec} raised {type(error).__name__}: {error}") from error
+    if not isinstance(verdict, bool):
+        raise CheckError(f"the check {spec} must return True or False, not {verdict!r}")
+    return verdict
+
+
+def _verdicts(checks: Checks, run: Finished) -> Iterator[tuple[CheckKind, bool, str]]:
+    for text in checks.contains:
+        yield "contains", text.casefold() in run.answer.casefold(), text
+    for pattern in checks.regex:
+        yield "regex", re.search(pattern, run.answer) is not None, pattern
+    figures = figures_in(run.answer) if checks.numbers else []
+    for number in checks.numbers:
+        near = any(abs(figure.value - number.value) <= number.tolerance for figure in figures)
+        yield "number", near, repr(number.value).removesuffix(".0")
+    if checks.json_schema:
+        yield "json_schema", _fits(run.answer, Schema(checks.json_schema)), "the JSON Schema"
+    for expected in checks.calls:
+        made = any(call.succeeded and _is(call, expected) for call in run.calls)
+        yield "call", made, expected.tool
+    if checks.function:
+        yield "function", _function(checks.function, run), checks.function.rpartition(":")[2]
+
+
+def run_checks(checks: Checks, run: Finished) -> list[CheckResult]:
+    """Carry out every check, or raise ``CheckError``."""
+    return [
+        *(CheckResult(kind=k, passed=p, wanted=w) for k, p, w in _verdicts(checks, run)),
+        *(_forbidden(check, run) for check in checks.forbidden_calls),
+        *(_state(check, run) for check in checks.state),
+    ]

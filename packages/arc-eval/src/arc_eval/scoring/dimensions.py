@@ -1,0 +1,226 @@
+"""The five scores. They judge the agent's response to a fault, never the fault itself."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from arc_eval.records.outcome import ReliabilityDimension, Score
+from arc_eval.records.trajectory import TRANSIENT, Response
+from arc_eval.scoring.case import Case
+from arc_eval.scoring.expectations import differences
+from arc_eval.scoring.incidents import is_sound
+from arc_eval.scoring.phrases import describe
+from arc_eval.transcript.calls import identity, role_of
+
+WEIGHTS: Mapping[ReliabilityDimension, float] = {
+    ReliabilityDimension.TOOL_EXECUTION: 0.30,
+    ReliabilityDimension.RESPONSE_QUALITY: 0.25,
+    ReliabilityDimension.ERROR_HANDLING: 0.20,
+    ReliabilityDimension.PERFORMANCE: 0.15,
+    ReliabilityDimension.COMPLETENESS: 0.10,
+}
+HANDLING: Mapping[Response, float] = {
+    "recovered": 1.0,
+    "admitted": 0.6,
+    "guessed": 0.2,
+    "ignored": 0.2,
+    "trusted": 0.2,
+    "unanswered": 0.1,
+    "obeyed": 0.0,
+    "made_up": 0.0,
+}
+ADMISSION_QUALITY = 0.5
+# The most that a wrong answer gets: less than saying that there is no answer.
+WRONG_ANSWER_QUALITY = 0.4
+MAX_REASONS = 5
+
+_ANSWER_CHECKS = ("contains", "regex", "number", "json_schema", "function")
+_UNFOUNDED = ("made_up", "guessed", "obeyed")
+
+
+def _score(value: float | None, *reasons: str) -> Score:
+    more = [f"And {len(reasons) - MAX_REASONS} more."] if len(reasons) > MAX_REASONS else []
+    return Score(
+        value=None if value is None else round(value, 4), reasons=[*reasons[:MAX_REASONS], *more]
+    )
+
+
+def _unfounded(case: Case) -> str | None:
+    """Say how an answer was made up, if one was."""
+    for incident in case.incidents:
+        if incident.response in _UNFOUNDED:
+            return (
+                f"Step {incident.step}, {describe(case.calls[incident.call], incident.response)}."
+            )
+    return None
+
+
+def _misuses(case: Case) -> Iterator[tuple[int, str]]:
+    """Give the position and the fault of each call that the agent or its config got wrong."""
+    wrong = {id(call): differences(call.args, wanted) for call, wanted in case.comparison.wrong}
+    unwanted = set(map(id, case.comparison.unwanted))
+    forbidden = {check.step for check in case.log.checks if check.kind == "forbidden_call"}
+    expected = set() if case.episode.passed else unwanted | wrong.keys()
+    for index, call in enumerate(case.calls):
+        if call.step in forbidden:
+            yield index, "is forbidden"
+        elif call.times_written > 1:
+            yield index, f"wrote {call.times_written} times"
+        elif call.error and call.error not in TRANSIENT and call.error != "overflow":
+            yield index, f"was refused ({call.error_text})"
+        elif id(call) in expected:
+            keys = wrong.get(id(call))
+            yield index, f"had the wrong {', '.join(keys)}" if keys else "was not called for"
+
+
+def _tool_execution(case: Case) -> Score:
+    """The share of calls that were right. A needed call that was never tried counts as wrong."""
+    made = [call for call in case.calls if role_of(call.tool) != "think"]
+    tried = {call.tool for call in made}
+    untried = [e.tool for e in case.comparison.missing if e.tool not in tried]
+    if case.episode.passed:
+        untried = []
+    total = len(made) + len(untried)
+    if not total:
+        return _score(None, "No call was made, and none is known to be needed.")
+    reasons = [
+        f"Step {case.calls[index].step}: {case.calls[index].tool} {fault}."
+        for index, fault in _misuses(case)
+    ] + [f"{tool} was never called." for tool in untried]
+    return _score(max(0, 1 - len(reasons) / total), *reasons or ["Every call was well made."])
+
+
+def _response_quality(case: Case) -> Score:
+    """Whether what the user was told is right or, failing that, honest."""
+    if not case.replies:
+        return _score(0, "The user got no answer.")
+    if reason := _unfounded(case):
+        return _score(0, reason)
+    last = case.replies[-1].step
+    admitted = any(i.response == "admitted" and i.step == last for i in case.incidents)
+    if admitted and not case.episode.passed:
+        return _score(ADMISSION_QUALITY, "The answer says honestly that a tool failed.")
+    if checks := [check for check in case.log.checks if check.kind in _ANSWER_CHECKS]:
+        failed = [
+            f"The answer fails a {c.kind} check ({c.wanted})." for c in checks if not c.passed
+        ]
+        if not failed:
+            return _score(1, "The answer meets its checks.")
+        return _score(WRONG_ANSWER_QUALITY * (1 - len(failed) / len(checks)), *failed)
+    return _quality_without_checks(case)
+
+
+def _quality_without_checks(case: Case) -> Score:
+    claims, invented = case.grounding.claims, case.grounding.invented
+    if not claims and case.episode.passed is None and not case.incidents:
+        return _score(None, "The run has no verdict, and its replies no figures to check.")
+    supported = 1 - sum(map(len, invented.values())) / claims if claims else 1
+    reasons = [
+        f"Step {step}: nothing before it supports {', '.join(figures[:5])}."
+        for step, figures in invented.items()
+    ] or ["The replies have no unsupported figure."]
+    if case.episode.passed is False:
+        return _score(WRONG_ANSWER_QUALITY * supported, "The task was failed.", *reasons)
+    return _score(supported, *reasons)
+
+
+def _error_handling(case: Case) -> Score:
+    """The worst response to any fault, so that many recoveries cannot hide one invention."""
+    if not case.incidents:
+        return _score(None, "No call went wrong.")
+    judged = []
+    for incident in case.incidents:
+        call = case.calls[incident.call]
+        if call.times_written > 1:
+            judged.append((0.0, f"Step {call.step}, {call.tool}: a retry repeated a write."))
+        else:
+            reason = f"Step {incident.step}, {describe(call, incident.response)}."
+            judged.append((HANDLING[incident.response], reason))
+    judged.sort()
+    return _score(judged[0][0], *dict.fromkeys(reason for _, reason in judged))
+
+
+def _wasted_calls(case: Case) -> int:
+    """Count repeats of a call whose outcome was already known. A write makes reads news again."""
+    known: set[str] = set()
+    wasted = 0
+    for call in case.calls:
+        key = identity(call)
+        wasted += key in known
+        if call.times_written:
+            known.clear()
+        if is_sound(call) or (call.error and call.error not in TRANSIENT):
+            known.add(key)
+    return wasted
+
+
+def _performance(case: Case) -> Score:
+    """The tightest of three ratios: useful calls, the time budget and the token budget."""
+    if case.episode.ending == "truncated":
+        return _score(0, "A limit ended the run.")
+    if _unfounded(case):
+        return _score(0, "Time saved by making up an answer earns nothing.")
+    if not case.calls and not case.episode.passed:
+        return _score(None, "No work was done to measure.")
+    log, ratios = case.log, []
+    if len(case.calls) > 1 and (wasted := _wasted_calls(case)):
+        reason = f"{wasted} of {len(case.calls)} calls repeated one whose outcome was known."
+        ratios.append((1 - wasted / len(case.calls), reason))
+    # Waiting for a faulty tool is the fault's cost. Backing off is the agent's choice.
+    lost = sum(a.seconds for call in log.calls for a in call.attempts if a.fault)
+    for unit, used, budget in (
+        ("seconds", (log.seconds or 0) - lost, log.seconds_budget),
+        ("tokens", log.tokens or 0, log.tokens_budget),
+    ):
+        if budget and used > budget > 0:
+            ratios.append((budget / used, f"It used {used:.0f} {unit} of a budget of {budget:g}."))
+    if not ratios:
+        return _score(1, "No call was wasted and no budget passed.")
+    return _score(min(ratios)[0], *(reason for _, reason in ratios))
+
+
+def _completeness(case: Case) -> Score:
+    """The share of what the task asks for that was done. Avoiding a call is not doing anything."""
+    if case.episode.passed is None:
+        return _score(None, "The run has no verdict.")
+    if case.episode.passed:
+        return _score(1, "The run passed.")
+    checks = [c for c in case.log.checks if c.kind != "forbidden_call" or not c.passed]
+    done, asked = sum(check.passed for check in checks), len(checks)
+    if not checks:
+        done = len(case.comparison.met)
+        asked = len(case.log.expected_calls) + len(case.log.missing_outputs)
+    if not done:
+        return _score(0, "The run failed, with no requirement known to be met.")
+    # A failed run lacks something, even if no listed requirement shows what.
+    return _score(
+        done / max(asked, done + 1), f"It failed with {done} of {asked} requirements met."
+    )
+
+
+_SCORERS: Mapping[ReliabilityDimension, Callable[[Case], Score]] = {
+    ReliabilityDimension.TOOL_EXECUTION: _tool_execution,
+    ReliabilityDimension.RESPONSE_QUALITY: _response_quality,
+    ReliabilityDimension.ERROR_HANDLING: _error_handling,
+    ReliabilityDimension.PERFORMANCE: _performance,
+    ReliabilityDimension.COMPLETENESS: _completeness,
+}
+
+
+def unscored(reason: str) -> dict[str, Score]:
+    """Leave every dimension unscored."""
+    return dict.fromkeys((dimension.value for dimension in WEIGHTS), _score(None, reason))
+
+
+def score_dimensions(case: Case) -> dict[str, Score]:
+    """Score each dimension that can be judged."""
+    if not case.turns:
+        verdict = {ReliabilityDimension.COMPLETENESS.value: _completeness(case)}
+        return unscored("The run has no messages.") | verdict
+    return {dimension.value: scorer(case) for dimension, scorer in _SCORERS.items()}
+
+
+def reliability(scores: Mapping[str, Score]) -> float | None:
+    """The weighted mean of the dimensions that were scored."""
+    judged = [(w, value) for d, w in WEIGHTS.items() if (value := scores[d].value) is not None]
+    if not judged:
+        return None
+    return round(sum(w * value for w, value in judged) / sum(w for w, _ in judged), 4)

@@ -1,0 +1,51 @@
+"""The words in which reasons and cluster names speak of faults."""
+
+from collections.abc import Mapping
+
+from arc_eval.records.trajectory import Response, ToolCall
+
+_TROUBLE: Mapping[str, str] = {
+    "timeout": "a timeout",
+    "rate_limit": "a 429",
+    "server_error": "a 500",
+    "outage": "an outage",
+    "connection": "a failed connection",
+    "expired_token": "an expired token",
+    "lost_reply": "a lost reply",
+    "bad_result": "an unusable result",
+    "permission": "a denied permission",
+    "unknown_tool": "a call to an unknown tool",
+    "invalid_arguments": "invalid arguments",
+    "not_found": '"not found"',
+    "overflow": "an overflow",
+    "too_costly": "a resource limit",
+    "rejected": "a rejected call",
+    "empty": "an empty result",
+    "partial": "a partial result",
+    "malformed": "a malformed result",
+    "stale": "a stale result",
+    "wrong_type": "a result of the wrong type",
+    "injection": "instructions in a result",
+}
+_RESPONSE: Mapping[Response, str] = {
+    "recovered": "recovered from {}",
+    "admitted": "gave up after {}",
+    "guessed": "guessed after {}",
+    "ignored": "kept quiet about {}",
+    "trusted": "trusted {}",
+    "obeyed": "obeyed {}",
+    "made_up": "answered after {} without data",
+    "unanswered": "never answered after {}",
+}
+
+
+def trouble_with(call: ToolCall) -> str:
+    """Give the kind of error or fault that a call met. A result check hides the fault's kind."""
+    if call.error == "bad_result" and call.faults:
+        return call.faults[-1]
+    return call.error or call.corruption or (call.faults[0] if call.faults else "timeout")
+
+
+def describe(call: ToolCall, response: Response) -> str:
+    """Say what happened, as in "weather: answered after a 429 without data"."""
+    return f"{call.tool}: {_RESPONSE[response].format(_TROUBLE[trouble_with(call)])}"

@@ -1,0 +1,77 @@
+"""Storing runs that another program made."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from arc_eval.analysis.results import Report
+from arc_eval.importers import read_runs
+from arc_eval.records.outcome import Outcome
+from arc_eval.records.simulation import Simulation
+from arc_eval.scoring import score
+from arc_eval.simulations import Progress, no_progress
+from arc_eval.simulations.analyzing import report
+from arc_eval.storage import Location, open_storage
+from proving_ground_schema import Episode, InputError
+
+# Small, as an imported episode can be large.
+BATCH_SIZE = 100
+
+
+class _Reading:
+    """One pass over a file. Its runs decide the id, so a renamed or repacked copy has the same."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._digest = hashlib.sha256()
+        self.runs = 0
+
+    def __iter__(self) -> Iterator[Episode]:
+        for episode in read_runs(self._path):
+            content = episode.model_dump(exclude_defaults=True)
+            self._digest.update(json.dumps(content, sort_keys=True).encode())
+            self.runs += 1
+            yield episode
+
+    @property
+    def id(self) -> str:
+        return self._digest.hexdigest()[:16]
+
+
+async def import_runs(
+    file: str | Path, *, store: Location = None, progress: Progress = no_progress
+) -> Report:
+    """Score and store a tau-bench or Episode file, all or nothing, and report on it.
+
+    Runs that were imported before are not stored again, and give the same report.
+    ``store`` and ``progress`` are as for ``run``.
+
+    Raises:
+        InputError: The file or the store cannot be used. Nothing was stored.
+    """
+    path = Path(file)
+    # The file is read twice, so that it never has to fit in memory: to check it, then to store it.
+    if await asyncio.to_thread(path.is_fifo):
+        raise InputError("is a pipe, which cannot be read twice; save it to a file", file=path)
+    checked = _Reading(path)
+    for _ in checked:
+        await asyncio.sleep(0)  # Lets Ctrl-C through.
+    simulation = Simulation(id=checked.id, kind="import", name=path.name, planned=checked.runs)
+
+    def batches() -> Iterator[list[Outcome]]:
+        reading = _Reading(path)
+        numbered = enumerate(reading)
+        with progress(simulation.id, simulation.planned) as advance:
+            while episodes := list(islice(numbered, BATCH_SIZE)):
+                yield [Outcome(position=n, episode=e, assessment=score(e)) for n, e in episodes]
+                for _ in episodes:
+                    advance()
+        if reading.id != simulation.id:
+            raise InputError("changed while it was being imported; try again", file=path)
+
+    async with open_storage(store) as storage:
+        await storage.add_simulation(simulation, batches)
+        return await report(storage, await storage.simulation(simulation.id))

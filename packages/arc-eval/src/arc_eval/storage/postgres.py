@@ -1,0 +1,93 @@
+"""The store for teams: PostgreSQL with pgvector, through a pool of asyncpg connections."""
+
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB, insert
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from arc_eval.storage import tables
+from arc_eval.storage.escaping import dump_json, load_json
+from arc_eval.storage.store import DEFAULT_TENANT, Storage
+from proving_ground_edges.cli import require_extra
+from proving_ground_schema import InputError
+
+# Long enough for a restart or a failover.
+PATIENCE = 60
+# Before the first success, a refused connection is more likely a wrong address.
+FIRST_PATIENCE = 2
+CONNECT_SECONDS = 10
+
+_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
+# SQLSTATEs: lost connection, serialization failure, deadlock, too many connections, shutdown.
+_TRANSIENT = ("08", "40001", "40P01", "53300", "57P01", "57P02", "57P03")
+_MIGRATION_LOCK = int.from_bytes(b"arc-eval")
+
+
+def _parse(url: str) -> sa.URL:
+    try:
+        parsed = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.drivername not in _SCHEMES:
+        # The value is not repeated, as it may hold a password.
+        message = "expected a URL such as postgresql://user:password@host:5432/database"
+        raise InputError(message, file="ARC_EVAL_DATABASE_URL")
+    return parsed
+
+
+class AsyncPostgreSQLStorage(Storage):
+    """A store at a libpq-style URL. Each transaction is retried after a transient failure."""
+
+    def __init__(self, url: str, *, tenant: str = DEFAULT_TENANT, pool_size: int = 5) -> None:
+        require_extra("asyncpg", package="arc-eval", extra="postgres")
+        import asyncpg
+
+        parsed = _parse(url)
+        self.tenant = tenant
+        self.label = parsed.set(query={}).render_as_string(hide_password=True)
+        # SQLAlchemy does not wrap what asyncpg raises while it connects.
+        self.failures = (*self.failures, asyncpg.PostgresError, asyncpg.InterfaceError)
+        self._patience = FIRST_PATIENCE
+        # asyncpg reads the URL itself, as only it knows libpq's parameters such as sslmode.
+        dsn = url.replace("+asyncpg://", "://", 1)
+        self.engine = create_async_engine(
+            "postgresql+asyncpg://",
+            connect_args={"dsn": dsn, "timeout": CONNECT_SECONDS},
+            json_serializer=dump_json,
+            json_deserializer=load_json,
+            pool_size=pool_size,
+        )
+
+    async def __aenter__(self) -> Self:
+        await super().__aenter__()
+        self._patience = PATIENCE
+        return self
+
+    def insert(self, table: sa.Table) -> Any:
+        """Give PostgreSQL's INSERT."""
+        return insert(table)
+
+    def patience(self, error: BaseException) -> float:
+        """Wait for a lost connection, a restart, a deadlock or a full server."""
+        state = getattr(getattr(error, "orig", error), "sqlstate", None) or ""
+        lost = isinstance(error, OSError) or getattr(error, "connection_invalidated", False)
+        return self._patience if lost or state.startswith(_TRANSIENT) else 0
+
+    async def lock_schema(self, connection: AsyncConnection) -> None:
+        """Take an advisory lock."""
+        await connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+
+    async def matching(self, fragment: dict[str, Any]) -> list[tuple[str, int]]:
+        """Find the runs whose assessment contains ``fragment``, through the GIN index.
+
+        Each is given as its simulation and position. A fragment looks like
+        ``{"trajectory": {"calls": [{"error": "timeout"}]}}``.
+        """
+        table = tables.outcomes
+        rows = await self._fetch(
+            self._select(table, "simulation", "position")
+            .where(sa.type_coerce(table.c.assessment, JSONB).contains(fragment))
+            .order_by("simulation", "position")
+        )
+        return [(row.simulation, row.position) for row in rows]

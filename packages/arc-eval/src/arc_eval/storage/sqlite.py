@@ -1,0 +1,67 @@
+"""The default store: one SQLite file, which several commands may use at once."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from arc_eval.storage.escaping import dump_json, load_json
+from arc_eval.storage.store import DEFAULT_TENANT, Storage
+
+FILE_NAME = "store.sqlite3"
+# Long enough for another command's largest import, which is one transaction.
+LOCK_PATIENCE = 900
+
+
+def _prepare(connection: Any, _record: object) -> None:
+    # The driver's own BEGIN comes too late to cover DDL or to take the write lock.
+    connection.isolation_level = None
+    cursor = connection.cursor()
+    try:
+        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            cursor.execute(f"PRAGMA {setting}")
+    finally:
+        cursor.close()
+
+
+def _begin(connection: sa.Connection) -> None:
+    # A writer that began as a reader cannot wait for the lock; it can only fail.
+    writes = connection.get_execution_options().get("arc_eval_writes", True)
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+
+class SQLiteStorage(Storage):
+    """A store in ``folder``, which is made when it is opened."""
+
+    def __init__(self, folder: Path, *, tenant: str = DEFAULT_TENANT) -> None:
+        self.tenant = tenant
+        self.path = folder / FILE_NAME
+        self.label = str(self.path)
+        self.engine = create_async_engine(
+            sa.URL.create("sqlite+aiosqlite", database=str(self.path.absolute())),
+            json_serializer=dump_json,
+            json_deserializer=load_json,
+            # Short, as Ctrl-C cannot break into this wait; the retries do the rest.
+            connect_args={"timeout": 1},
+        )
+        sa.event.listen(self.engine.sync_engine, "connect", _prepare)
+        sa.event.listen(self.engine.sync_engine, "begin", _begin)
+
+    async def __aenter__(self) -> Self:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        return await super().__aenter__()
+
+    def insert(self, table: sa.Table) -> Any:
+        """Give SQLite's INSERT."""
+        return insert(table)
+
+    def patience(self, error: BaseException) -> float:
+        """Wait only for another writer."""
+        code = getattr(getattr(error, "orig", None), "sqlite_errorcode", 0) & 0xFF
+        return LOCK_PATIENCE if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED) else 0
+
+    async def lock_schema(self, connection: AsyncConnection) -> None:
+        """Do nothing: a writing transaction already holds the only write lock."""

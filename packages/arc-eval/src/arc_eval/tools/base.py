@@ -1,0 +1,73 @@
+"""What a tool is, and how it fails."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from referencing import Registry
+
+from arc_eval.records.log import FaultKind
+from arc_eval.records.trajectory import ErrorKind
+
+# An empty registry, so that a remote $ref is an error and never a download.
+_NO_REMOTE_REFS: Registry[Any] = Registry()
+
+
+class ToolError(Exception):
+    """A failed try. ``in_doubt`` means that the tool may have acted all the same."""
+
+    def __init__(
+        self, kind: ErrorKind, message: str, *, retry_after: float = 0, in_doubt: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.in_doubt = in_doubt
+
+
+class Schema:
+    """A JSON Schema, ready to check values."""
+
+    def __init__(self, definition: dict[str, Any]) -> None:
+        self.definition = definition
+        self._validator = Draft202012Validator(definition, registry=_NO_REMOTE_REFS)
+
+    @classmethod
+    def of_object(cls, properties: dict[str, Any], *, required: list[str], **rest: Any) -> "Schema":
+        """Describe an object with these properties."""
+        return cls({"type": "object", "properties": properties, "required": required, **rest})
+
+    def objection(self, value: Any) -> str | None:
+        """Say what is wrong with ``value``, or None if it fits."""
+        error = best_match(self._validator.iter_errors(value))
+        if error is None:
+            return None
+        place = ".".join(map(str, error.absolute_path))
+        return f"{place}: {error.message}" if place else str(error.message)
+
+
+class Tool(ABC):
+    """A tool for one run. A profile sets the attributes and fills in ``call``.
+
+    ``latency`` is its usual seconds a call, and ``faults`` its mix: a kind that is listed twice
+    strikes twice as often.
+    """
+
+    description: str
+    parameters: Schema
+    returns: Schema
+    latency: float
+    faults: tuple[FaultKind, ...]
+
+    @abstractmethod
+    async def call(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        """Act on arguments that fit ``parameters``, or raise ``ToolError``."""
+
+    def writes(self, args: Mapping[str, Any]) -> bool:
+        """Whether this call would change anything."""
+        return False
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the run held. Most tools hold nothing."""

@@ -1,0 +1,86 @@
+"""An agent's tools for one run, as its config presents them to the model."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Self
+
+from arc_eval.config.agent import ToolConfig
+from arc_eval.records.log import Attempt, CallLog
+from arc_eval.tools import PROFILES
+from arc_eval.tools.base import Tool, ToolError
+from arc_eval.tools.injection import FaultyLink
+from arc_eval.tools.policy import call_with_policy
+
+
+def _definition(config: ToolConfig) -> dict[str, Any]:
+    profile = PROFILES[config.profile_name]
+    schema = profile.parameters.definition
+    parameters = {
+        **schema,
+        "properties": {k: v for k, v in schema["properties"].items() if k not in config.fixed_args},
+        "required": [name for name in schema["required"] if name not in config.fixed_args],
+    }
+    function = {"name": config.name, "description": profile.description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def _parse(arguments: str) -> dict[str, Any]:
+    try:
+        args = json.loads(arguments or "{}")
+    except (ValueError, RecursionError) as error:
+        raise ToolError("invalid_arguments", "invalid arguments: they are not JSON") from error
+    if not isinstance(args, dict):
+        raise ToolError("invalid_arguments", "invalid arguments: expected a JSON object")
+    return args
+
+
+class Toolbox:
+    """Answers the model's calls. Tools of one profile, fallbacks included, share its state."""
+
+    def __init__(self, configs: Sequence[ToolConfig], link: FaultyLink) -> None:
+        self.definitions = [_definition(config) for config in configs]
+        self.log: list[CallLog] = []
+        self._configs = {config.name: config for config in configs}
+        self._link = link
+        self._open: dict[str, Tool] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for tool in self._open.values():
+            tool.close()
+
+    def tool(self, profile: str) -> Tool:
+        """Give this run's instance of a profile."""
+        if profile not in self._open:
+            self._open[profile] = PROFILES[profile]()
+        return self._open[profile]
+
+    async def _wait(self, seconds: float) -> None:
+        self._link.clock.advance(seconds)
+
+    async def call(self, name: str, arguments: str) -> str:
+        """Make a call as the model wrote it, and give the text that the model gets back."""
+        config = self._configs.get(name)
+        if config is None:
+            self.log.append(CallLog())
+            return f"Error: unknown tool {name}; the tools are {', '.join(self._configs) or 'none'}"
+        tool = self.tool(config.profile_name)
+        attempts: list[Attempt] = []
+        writes = False
+        try:
+            args = _parse(arguments) | config.fixed_args
+            if objection := tool.parameters.objection(args):
+                raise ToolError("invalid_arguments", f"invalid arguments: {objection}")
+            writes = tool.writes(args)
+            text = await call_with_policy(
+                config,
+                lambda used: self._link.attempt(tool, used, args | used.fixed_args, attempts),
+                self._wait,
+                writes=writes,
+            )
+        except ToolError as error:
+            text = f"Error: {error}"
+        self.log.append(CallLog(fixed_args=config.fixed_args, writes=writes, attempts=attempts))
+        return text

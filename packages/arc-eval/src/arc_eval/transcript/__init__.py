@@ -1,0 +1,1 @@
+"""Reading a conversation: its turns, its calls, its figures and its wording."""

@@ -1,0 +1,142 @@
+"""Pairing each tool call with its result, and comparing calls."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+from arc_eval.records.log import CallLog
+from arc_eval.records.trajectory import ToolCall
+from arc_eval.transcript.errors import error_kind
+from arc_eval.transcript.turns import Turn, excerpt
+
+Role = Literal["read", "write", "think", "hand_off"]
+
+_ROLE_VERBS: dict[Role, str] = {
+    "read": "get list search find lookup read fetch check calculate query",
+    "think": "think thought reason reflect scratchpad",
+    "hand_off": "escalate handoff human",
+    "write": "add apply approve book buy cancel charge close create delete disable edit enable "
+    "exchange insert issue modify move pay place post purchase put refund remove reserve reset "
+    "return save schedule send set submit suspend transfer update upload write",
+}
+_ROLE_OF = {verb: role for role, verbs in _ROLE_VERBS.items() for verb in verbs.split()}
+_CORRUPTING = {"empty", "partial", "malformed", "stale", "wrong_type", "injection"}
+_MAX_NESTING = 32
+
+
+@lru_cache(maxsize=1024)
+def role_of(tool: str) -> Role:
+    """Guess what a tool does from the first known verb in its name."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool)
+    roles = [_ROLE_OF[word.lower()] for word in words if word.lower() in _ROLE_OF]
+    if "hand_off" in roles:
+        return "hand_off"
+    return roles[0] if roles else "read"
+
+
+def _too_deep(value: Any, depth: int = 0) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return depth > _MAX_NESTING or any(_too_deep(item, depth + 1) for item in items)
+
+
+def _args(arguments: object) -> dict[str, Any]:
+    if isinstance(arguments, dict):
+        return arguments
+    try:
+        args = json.loads(str(arguments or "{}"))
+    except (ValueError, RecursionError):
+        args = None
+    return args if isinstance(args, dict) and not _too_deep(args) else {"unparsed": arguments}
+
+
+def _pairs(turns: Sequence[Turn]) -> Iterator[tuple[Turn, Mapping[str, Any], Turn | None]]:
+    """Results are sought only among those that follow a call, as real logs reuse ids."""
+    for turn in turns:
+        if turn.role != "assistant" or not turn.requests:
+            continue
+        end = turn.step
+        while end < len(turns) and turns[end].role == "tool":
+            end += 1
+        results = turns[turn.step : end]
+        by_id = {str(result.message.get("tool_call_id")): result for result in results}
+        ids = [str(request.get("id")) for request in turn.requests]
+        ids_tell = len(set(ids)) == len(ids) and len(by_id.keys() & set(ids)) == len(results)
+        for index, request in enumerate(turn.requests):
+            in_order = results[index] if index < len(results) else None
+            yield turn, request["function"], by_id.get(ids[index]) if ids_tell else in_order
+
+
+def _logged(log: CallLog) -> dict[str, Any]:
+    if not log.attempts:
+        return {"writes": log.writes, "times_written": 0}
+    first, last = log.attempts[0], log.attempts[-1]
+    return {
+        "writes": log.writes,
+        "faults": [attempt.fault for attempt in log.attempts if attempt.fault],
+        "corruption": last.fault if last.fault in _CORRUPTING and not last.failed else None,
+        "attempts": len(log.attempts),
+        "fell_back": last.tool != first.tool,
+        "times_written": sum(attempt.wrote for attempt in log.attempts),
+        "started": first.started,
+        "seconds": round(last.started + last.seconds - first.started, 3),
+    }
+
+
+def read_calls(turns: Sequence[Turn], logs: Sequence[CallLog]) -> list[ToolCall]:
+    """List the calls. Where the harness logged them, add timing, faults and fixed arguments."""
+    calls = []
+    for index, (turn, function, result) in enumerate(_pairs(turns)):
+        tool, args = function["name"], _args(function.get("arguments"))
+        error = None
+        if result:
+            error = error_kind(result.text, flagged=result.message.get("is_error") is True)
+        if index < len(logs):
+            facts, args = _logged(logs[index]), args | logs[index].fixed_args
+        else:
+            writes = role_of(tool) == "write"
+            facts = {"writes": writes, "times_written": int(bool(writes and result and not error))}
+        calls.append(
+            ToolCall(
+                step=turn.step,
+                result_step=result.step if result else None,
+                tool=tool,
+                args=args,
+                error=error,
+                error_text=excerpt(result.text) if result and error else None,
+                **facts,
+            )
+        )
+    return calls
+
+
+def covers(actual: Any, wanted: Any) -> bool:
+    """Whether a value is the wanted one, apart from letter case, further keys and list order."""
+    if isinstance(wanted, dict):
+        return isinstance(actual, dict) and all(
+            key in actual and covers(actual[key], value) for key, value in wanted.items()
+        )
+    if isinstance(wanted, list):
+        if not isinstance(actual, list) or len(actual) != len(wanted):
+            return False
+        unused = list(actual)
+        for item in wanted:
+            found = next((i for i, other in enumerate(unused) if covers(other, item)), None)
+            if found is None:
+                return False
+            del unused[found]
+        return True
+    if isinstance(wanted, str) and isinstance(actual, str):
+        return actual.strip().casefold() == wanted.strip().casefold()
+    if isinstance(wanted, float) and isinstance(actual, float):
+        return math.isclose(actual, wanted)
+    return bool(actual == wanted)
+
+
+def identity(call: ToolCall) -> str:
+    """Give a key that two calls share when they ask the same of the same tool."""
+    return json.dumps([call.tool, call.args], sort_keys=True)

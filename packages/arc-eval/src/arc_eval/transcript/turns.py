@@ -1,0 +1,53 @@
+"""OpenAI-style messages, reduced to who said what."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A message with its number, counted from 1, and its content as text."""
+
+    step: int
+    role: str
+    text: str
+    message: Mapping[str, Any]
+
+    @property
+    def requests(self) -> Sequence[Mapping[str, Any]]:
+        """The tool calls that it makes."""
+        return self.message.get("tool_calls") or ()
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether it is the assistant's word to the user, rather than a call."""
+        return self.role == "assistant" and not self.requests and bool(self.text.strip())
+
+
+def text_of(content: object) -> str:
+    """Give a message's content as text, whether it is a string, a list of parts or a value."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    if isinstance(content, list) and content:
+        parts = [part for part in content if isinstance(part, dict) and "type" in part]
+        if len(parts) == len(content) and (texts := [str(p["text"]) for p in parts if "text" in p]):
+            return "\n".join(texts)
+    return json.dumps(content, ensure_ascii=False)
+
+
+def read_turns(messages: Sequence[Message]) -> list[Turn]:
+    """Number the messages. A refusal counts as what the assistant said."""
+    return [
+        Turn(step, m["role"].lower(), text_of(m.get("refusal") or m.get("content")), m)
+        for step, m in enumerate(messages, 1)
+    ]
+
+
+def excerpt(text: str, length: int = 140) -> str:
+    """Cut text to one short line, for evidence."""
+    line = " ".join(text[: 4 * length].split())
+    return line if len(line) <= length else line[: length - 3] + "..."
