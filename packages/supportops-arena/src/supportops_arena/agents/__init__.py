@@ -1,0 +1,1 @@
+"""Agents: each maps an observation, and nothing else, to an action."""

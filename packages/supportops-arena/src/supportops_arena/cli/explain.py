@@ -1,0 +1,105 @@
+"""`supportops explain`."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from proving_ground_edges.cli import JsonFlag, print_json, say
+from proving_ground_schema import InputError
+from supportops_arena.cli.options import AGENT_HELP, PackOption
+from supportops_arena.models.observations import Split, TaskLevel
+
+if TYPE_CHECKING:
+    from supportops_arena.evaluation.explanation import ExplainedStep, Explanation
+
+_WIDTH = 79
+
+
+def command(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="Episodes saved by evaluate. Without it, a new one is played."),
+    ] = None,
+    episode: Annotated[
+        int | None, typer.Option(min=1, help="Which episode of the file. [default: 1]")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"{AGENT_HELP} [default: expert]")
+    ] = None,
+    level: Annotated[
+        TaskLevel | None, typer.Option(case_sensitive=False, help="[default: easy]")
+    ] = None,
+    split: Annotated[
+        Split | None, typer.Option(case_sensitive=False, help="[default: train]")
+    ] = None,
+    pack: PackOption = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The episode's seed, as given to reset. [default: 0]")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show an episode step by step: belief, best action and loss."""
+    from supportops_arena.evaluation.explanation import explain, explain_saved
+
+    choices = {"agent": agent, "level": level, "split": split, "seed": seed}
+    given: dict[str, Any] = {name: value for name, value in choices.items() if value is not None}
+    if file and given:
+        raise InputError("a saved episode has its own; leave it out", file=f"--{min(given)}")
+    if episode and not file:
+        raise InputError("needs a file of saved episodes", file="--episode")
+    story = (
+        explain_saved(file, episode=episode or 1, pack=pack)
+        if file
+        else explain(pack=pack, **given)
+    )
+    if as_json:
+        print_json(story)
+    else:
+        _print_story(story)
+
+
+def _paragraph(label: str, text: str, *, style: str = "") -> None:
+    indent = " " * len(label)
+    for line in text.split("\n"):
+        say(
+            textwrap.fill(line, _WIDTH, initial_indent=label, subsequent_indent=indent), style=style
+        )
+        label = indent
+
+
+def _print_story(story: "Explanation") -> None:
+    user = story.user_context
+    say(f"{story.agent} on {story.level} ({story.split}, seed {story.seed})", style="bold")
+    say(f"{story.ticket_id} from {user.name}, {user.department}, {user.site}")
+    _paragraph("  ", story.ticket_summary)
+    for step in story.steps:
+        say()
+        _print_step(step)
+    say()
+    for name, title in story.causes.items():
+        _paragraph("Cause: ", f"{title} ({name})", style="bold")
+    verdict = f"Step {story.worst_step} lost the most." if story.worst_step else "No step lost any."
+    outcome = str(story.outcome).replace("_", " ")
+    say(
+        f"Outcome: {outcome}. Return {story.total_reward:.2f}, regret {story.regret:.3f}. {verdict}"
+    )
+    _paragraph(
+        "",
+        f"The expert, who knows the odds but not the cause, expects {story.expected:.2f} from such "
+        "a ticket. One episode can be luckier or unluckier than that.",
+        style="dim",
+    )
+
+
+def _print_step(step: "ExplainedStep") -> None:
+    likely = [f"{name} {chance:.0%}" for name, chance in step.belief.items() if chance >= 0.05]
+    action = f"{step.action_name} {step.target or ''}".strip()
+    say(f"{step.step:>2}. {action}  (reward {step.reward:+.2f})", style="bold")
+    _paragraph("    belief  ", ", ".join(likely[:3]) or "no cause reaches 5%", style="dim")
+    if step.loss:
+        _paragraph("    loss    ", f"{step.loss:.3f}; best was {step.best_action}", style="yellow")
+    else:
+        _paragraph("    loss    ", "none: a best action", style="dim")
+    _paragraph("    result  ", step.result)

@@ -1,0 +1,1 @@
+"""The synchronous game: its rules, rewards and responses."""

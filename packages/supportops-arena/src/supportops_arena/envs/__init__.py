@@ -1,0 +1,1 @@
+"""The arena behind the interfaces that trainers use."""

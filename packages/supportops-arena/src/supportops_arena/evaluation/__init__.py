@@ -1,0 +1,1 @@
+"""Playing agents against the planner: scores, explanations and pack reports."""

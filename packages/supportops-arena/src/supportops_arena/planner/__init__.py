@@ -1,0 +1,1 @@
+"""The exact Bayes-optimal value of every state of knowledge."""

@@ -1,0 +1,1 @@
+"""Scenario packs: their format, their rules, and the tickets drawn from them."""

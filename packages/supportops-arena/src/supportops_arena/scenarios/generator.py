@@ -1,0 +1,68 @@
+"""Drawing incidents, and the people who report them."""
+
+from numbers import Integral
+
+from proving_ground_schema import InputError
+from supportops_arena.models.actions import DIAGNOSTICS
+from supportops_arena.models.observations import UserContext
+from supportops_arena.models.state import HiddenState
+from supportops_arena.scenarios.draws import Draws
+from supportops_arena.scenarios.scenario import Scenario
+
+SEED_BITS = 63
+
+_FIRST_NAMES = "Amara Ben Chloe Diego Elena Farid Grace Hiro Ines Jonas Kavya Liam Mei Noor Zoe"
+_SURNAMES = "Adams Baker Chen Diaz Evans Fischer Gupta Haddad Ito Kim Lopez Novak Okafor Rossi Shah"
+_PEOPLE = [(first, last) for first in _FIRST_NAMES.split() for last in _SURNAMES.split()]
+_DEPARTMENTS = ("Finance", "Sales", "Legal", "Marketing", "Engineering", "HR", "Logistics")
+_SITES = ("Austin", "Berlin", "Dublin", "Lisbon", "London", "Sydney", "Tokyo", "Toronto")
+
+
+class TicketGenerator:
+    """Draws the hidden state of an episode from a scenario."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+
+    def draw(self, seed: int) -> HiddenState:
+        """The incident of this seed."""
+        runbooks = self.scenario.runbooks
+        draws = Draws(self.scenario.pack.name, self.scenario.split, checked_seed(seed))
+        symptom = draws.weighted("symptom", list(runbooks), [r.prior for r in runbooks.values()])
+        runbook = runbooks[symptom]
+        case = draws.weighted("case", runbook.cases, [case.prior for case in runbook.cases])
+        decoys = {key: decoy.odds for key, decoy in runbook.text.decoys.items()}
+        no_decoy = max(0.0, 1 - sum(decoys.values()))
+        return HiddenState(
+            symptom=symptom,
+            causes=case.causes,
+            findings=tuple(
+                draws.weighted(action, list(findings), odds)
+                for action, findings, odds in zip(
+                    DIAGNOSTICS, runbook.findings, case.odds, strict=True
+                )
+            ),
+            decoy=draws.weighted("decoy", [*decoys, None], [*decoys.values(), no_decoy]),
+            wording_seed=draws.integer("wording"),
+        )
+
+
+def checked_seed(seed: object) -> int:
+    """The seed as a plain int. NumPy's integers pass, since data sets of seeds yield them."""
+    if isinstance(seed, Integral) and not isinstance(seed, bool) and 0 <= int(seed) < 2**SEED_BITS:
+        return int(seed)
+    expected = f"expected a whole number from 0 to 2**{SEED_BITS} - 1"
+    raise InputError(f"{expected}, got {seed!r:.40}", key="seed")
+
+
+def draw_user(draws: Draws) -> UserContext:
+    """A made-up employee."""
+    first, last = draws.choice("name", _PEOPLE)
+    site = draws.choice("site", _SITES)
+    return UserContext(
+        name=f"{first} {last}",
+        username=f"{first[0]}{last}".lower(),
+        department=draws.choice("department", _DEPARTMENTS),
+        site=site,
+        hostname=f"{site[:3].upper()}-LT{100 + draws.integer('hostname') % 900}",
+    )

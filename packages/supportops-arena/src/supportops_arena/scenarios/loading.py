@@ -1,0 +1,60 @@
+"""Reading packs from YAML: the shipped levels and a user's own."""
+
+from functools import cache
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+from proving_ground_schema import InputError
+from proving_ground_schema.errors import unknown
+from proving_ground_schema.files import Document, read_yaml
+from supportops_arena.models.observations import TaskLevel
+from supportops_arena.scenarios.faults import structure_faults
+from supportops_arena.scenarios.pack import FORMAT_VERSION, Pack
+from supportops_arena.scenarios.scenario import Scenario
+from supportops_arena.scenarios.wording import wording_faults
+
+
+def parse_pack(document: Document) -> Pack:
+    """The pack in a document, or an `InputError` for its first fault."""
+    version = document.data.get("format") if isinstance(document.data, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        reason = f"format {version} is newer than this release reads: upgrade supportops-arena"
+        raise document.error(("format",), reason)
+    pack = document.validate(Pack)
+    for place, reason in chain(structure_faults(pack), wording_faults(pack)):
+        raise document.error(place, reason)
+    return pack
+
+
+def load_pack(path: str | PathLike[str]) -> Pack:
+    """Read and check a pack file."""
+    return parse_pack(read_yaml(Path(path)))
+
+
+def level_path(level: str) -> Path:
+    """The pack file of a shipped level."""
+    if level not in tuple(TaskLevel):
+        raise InputError(unknown("level", str(level), TaskLevel))
+    return Path(__file__).parent / "packs" / f"{level}.yaml"
+
+
+def level_scenario(level: str, split: str) -> Scenario:
+    """One split of a shipped level, read once for each process."""
+    return _shipped(level_path(level), str(split))
+
+
+@cache
+def _shipped(path: Path, split: str) -> Scenario:
+    return Scenario(load_pack(path), split)
+
+
+def choose_scenarios(
+    *, level: str | None, pack: str | PathLike[str] | None, split: str
+) -> list[Scenario]:
+    """A user's pack, or one shipped level, or else all of them."""
+    if pack is None:
+        return [level_scenario(name, split) for name in (TaskLevel if level is None else [level])]
+    if level is not None:
+        raise InputError("give a level or a pack, not both: a pack is one level")
+    return [Scenario(load_pack(pack), split)]
