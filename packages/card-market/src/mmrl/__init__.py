@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from mmrl.config import GameConfig, load_config
 from mmrl.envs import ENV_ID
-from mmrl.envs.single import SingleCardEnv
-from mmrl.policies.base import Policy
-from mmrl.rules.cards import full_deck, posterior_mean_var
-from mmrl.rules.events import Event, apply_event
-from mmrl.rules.spaces import Slot, read_market
 
 if TYPE_CHECKING:
+    from mmrl.config import GameConfig, load_config
+    from mmrl.envs.single import SingleCardEnv
     from mmrl.evaluation.runs import evaluate
+    from mmrl.policies.base import Policy
     from mmrl.policies.loading import make_policy
+    from mmrl.rules.cards import full_deck, posterior_mean_var
+    from mmrl.rules.events import Event, apply_event
+    from mmrl.rules.spaces import Slot, read_market
     from mmrl.solver.optimum import solve
 
 __all__ = [
@@ -34,10 +34,20 @@ __all__ = [
     "solve",
 ]
 
-# These load SciPy, which the environment and `--help` do without.
-_LAZY = {
+# Loaded on first use, so that `--help` is quick and the environment does without SciPy.
+_HOMES = {
+    "Event": "rules.events",
+    "GameConfig": "config",
+    "Policy": "policies.base",
+    "SingleCardEnv": "envs.single",
+    "Slot": "rules.spaces",
+    "apply_event": "rules.events",
     "evaluate": "evaluation.runs",
+    "full_deck": "rules.cards",
+    "load_config": "config",
     "make_policy": "policies.loading",
+    "posterior_mean_var": "rules.cards",
+    "read_market": "rules.spaces",
     "solve": "solver.optimum",
 }
 
@@ -48,6 +58,11 @@ gymnasium.register(
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in _HOMES:
         raise AttributeError(f"module 'mmrl' has no attribute {name!r}")
-    return getattr(import_module(f"mmrl.{_LAZY[name]}"), name)
+    globals()[name] = getattr(import_module(f"mmrl.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -17,10 +17,16 @@ CONFIG_VERSION = 1
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 
-def _entries(value: object) -> object:
-    if isinstance(value, list | tuple) and any(isinstance(entry, bool) for entry in value):
-        raise ValueError("expected numbers, got true or false")
-    return value
+def _numbers(count: int) -> BeforeValidator:
+    def check(value: object) -> object:
+        if isinstance(value, list | tuple):
+            if len(value) != count:
+                raise ValueError(f"expected {count} numbers, got {len(value)}")
+            if any(isinstance(entry, bool) for entry in value):
+                raise ValueError("expected numbers, got true or false")
+        return value
+
+    return BeforeValidator(check)
 
 
 def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
@@ -38,7 +44,11 @@ def _adding_to_one(odds: tuple[float, ...], *, advice: str = "") -> tuple[float,
 _Chance = Annotated[float, Field(ge=0, le=1)]
 _Points = Annotated[float, Field(ge=0, le=100)]
 _Lots = Annotated[float, Field(ge=0, le=1000)]
-_NUMBERS = BeforeValidator(_entries)
+_SpreadClip = Annotated[tuple[_Points, _Points], _numbers(2), AfterValidator(_ordered)]
+_DepthClip = Annotated[tuple[_Lots, _Lots], _numbers(2), AfterValidator(_ordered)]
+_HintOdds = Annotated[
+    tuple[_Chance, _Chance, _Chance, _Chance], _numbers(4), AfterValidator(_adding_to_one)
+]
 
 
 class Flags(Config):
@@ -78,20 +88,16 @@ class GameConfig(Config):
     sigma_q: _Points = 2.0
     s0: _Points = 0.8
     beta: _Points = 0.25
-    spread_clip: Annotated[tuple[_Points, _Points], _NUMBERS, AfterValidator(_ordered)] = (1.0, 3.0)
+    spread_clip: _SpreadClip = (1.0, 3.0)
     informed: _Chance = 0.0
 
     k: float = Field(60.0, ge=0.001, le=1e6)
     tau: float = Field(0.6, ge=0, le=3)
-    depth_clip: Annotated[tuple[_Lots, _Lots], _NUMBERS, AfterValidator(_ordered)] = (2.0, 20.0)
+    depth_clip: _DepthClip = (2.0, 20.0)
     display_cap: _Lots = 5.0
     alpha: _Points = 0.3
 
-    hint_odds: Annotated[
-        tuple[_Chance, _Chance, _Chance, _Chance],
-        _NUMBERS,
-        AfterValidator(_adding_to_one),
-    ] = (0.35, 0.3, 0.2, 0.15)
+    hint_odds: _HintOdds = (0.35, 0.3, 0.2, 0.15)
     event_odds: EventOdds = EventOdds()
     event_persist: _Chance = 0.7
     flags: Flags = Flags()

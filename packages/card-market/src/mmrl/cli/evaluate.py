@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mmrl.cli import options
+from mmrl.evaluation import MAX_EPISODES
 from proving_ground_edges.cli import (
     JsonFlag,
     Seed,
@@ -38,7 +39,9 @@ def evaluate(
     config: options.ConfigFile = None,
     events: options.Events = None,
     impact: options.Impact = None,
-    episodes: Annotated[int, typer.Option(help="Games for each policy.")] = 2000,
+    episodes: Annotated[
+        int, typer.Option(min=1, max=MAX_EPISODES, help="Games for each policy.")
+    ] = 2000,
     seed: Seed = 0,
     out: Annotated[
         Path, typer.Option(metavar="PATH", help="The CSV of results: its file or folder.")
@@ -55,7 +58,7 @@ def evaluate(
     name, game = options.choose_game(preset, config, events, impact)
     policies = policy or ["random", "level0", "optimal"]
     out = options.csv_path(out, "evaluate", game.model_dump(), policies, episodes, seed)
-    options.refuse_overwrite(config=config, out=out, episodes_out=episodes_out)
+    options.check_outputs(config, out=out, episodes_out=episodes_out)
     finished: list[Evaluation] = []
     with (
         episode_writer(episodes_out) if episodes_out else contextlib.nullcontext() as record,

@@ -1,5 +1,6 @@
 """The options that the commands share: which game, and where its results go."""
 
+import tempfile
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -50,10 +51,16 @@ def csv_path(out: Path, command: str, *run: object) -> Path:
     return out
 
 
-def refuse_overwrite(**paths: Path | None) -> None:
-    """Stop before an output replaces an input, or another output."""
-    taken: dict[Path, str] = {}
-    for name, path in paths.items():
-        flag = "--" + name.replace("_", "-")
-        if path and taken.setdefault(path.resolve(), flag) != flag:
-            raise InputError(f"{flag} would overwrite {taken[path.resolve()]}", file=path)
+def check_outputs(config: Path | None, **outputs: Path | None) -> None:
+    """Before any work, refuse an output that cannot be written or would replace another file."""
+    taken = {config.resolve(): "--config"} if config else {}
+    for name, path in outputs.items():
+        if path is None or path.is_char_device() or path.is_fifo():
+            continue
+        flag, target = "--" + name.replace("_", "-"), path.resolve()
+        if taken.setdefault(target, flag) != flag:
+            raise InputError(f"{flag} would overwrite {taken[target]}", file=path)
+        try:
+            tempfile.TemporaryFile(dir=next(filter(Path.exists, target.parents), None)).close()
+        except OSError as error:
+            raise InputError(f"cannot be written: {error.strerror}", file=path) from None

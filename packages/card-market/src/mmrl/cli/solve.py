@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mmrl.cli import options
+from mmrl.evaluation import REPORT_VERSION
 from proving_ground_edges.cli import JsonFlag, note, print_json, print_table
 
 
@@ -20,15 +21,14 @@ def solve(
     json: JsonFlag = False,
 ) -> None:
     """Compute the best expected return of a game."""
-    from mmrl.evaluation.runs import REPORT_VERSION
     from mmrl.evaluation.tables import write_solution
     from mmrl.solver import optimum
 
     name, game = options.choose_game(preset, config, events, impact)
-    options.refuse_overwrite(config=config, out=out)
+    out = options.csv_path(out, "solve", game.model_dump()) if out else None
+    options.check_outputs(config, out=out)
     solution = optimum.solve(game)
     if out:
-        out = options.csv_path(out, "solve", game.model_dump())
         write_solution(out, solution, game)
     if json:
         print_json({"version": REPORT_VERSION, **solution.model_dump(), "config": game})

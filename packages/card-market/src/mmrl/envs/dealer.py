@@ -26,7 +26,7 @@ class Dealer:
         self._block = 1
 
     def next_game(self) -> Game:
-        """Return the next game. Its observations are the caller's to write in."""
+        """Return the next game."""
         if not self._games:
             self._games = self._deal_block()[::-1]
             self._block = max(1, min(8 * self._block, BLOCK_ROUNDS // self._params.rounds))
@@ -34,8 +34,9 @@ class Dealer:
 
     def _deal_block(self) -> list[Game]:
         d = deal_games(self._params, self.rng, self._block)
-        obs = np.zeros((len(d.event), OBS_SIZE), np.float32)
-        build_obs(obs.T, self._params, d)
+        by_slot = np.zeros((OBS_SIZE, len(d.event)), np.float32)
+        build_obs(by_slot, self._params, d)
+        obs = by_slot.T.copy()
         public = d.event, d.mu, d.sigma, d.bid, d.ask, MAX_SUM[d.event]
         hidden = d.total, d.fair, d.bid_depth, d.ask_depth
         rows = list(zip(*(column.tolist() for column in public + hidden), strict=True))

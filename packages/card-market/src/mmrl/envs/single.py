@@ -33,6 +33,8 @@ from mmrl.rules.spaces import (
 )
 
 _EVENT_NAMES = [str(event) for event in EVENTS]
+# A look-up is quicker than slicing the array in every step.
+_MASKS = {sizes: MASKS[sizes] for sizes in np.ndindex(MASKS.shape[:2])}
 
 
 class ActionError(InvalidAction, ValueError):
@@ -194,7 +196,7 @@ class SingleCardEnv(gymnasium.Env[Obs, SupportsIndex]):
         sizes = (0, 0) if self._over else feasible_sizes(bid, ask, max_sum, self._wealth)
         self._max_buy, self._max_sell = sizes
         return {
-            "action_mask": MASKS[sizes].copy(),
+            "action_mask": _MASKS[sizes].copy(),
             "mu": mu,
             "sigma": sigma,
             "event": EVENTS[event],

@@ -1,12 +1,14 @@
 """One evaluation: several policies on the same deals, beside the optimum."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from mmrl.config import ConfigSource, GameConfig, load_config
+from mmrl.evaluation import MAX_EPISODES, REPORT_VERSION
 from mmrl.evaluation.games import play_games, to_episode
 from mmrl.evaluation.metrics import Result, Totals, score, total_game
 from mmrl.policies.base import Policy
@@ -15,9 +17,6 @@ from mmrl.policies.optimal import Optimal
 from mmrl.solver.optimum import solve
 from proving_ground_schema import Episode, InputError
 from proving_ground_schema.files import Config, validate
-
-MAX_EPISODES = 1_000_000
-REPORT_VERSION = 1
 
 
 class _Size(Config):
@@ -95,11 +94,12 @@ def evaluate(
                 on_progress(1 / all_games)
         return Totals(*totals.T)
 
-    best = play(listed or "optimal", reference, record=listed is not None)
-    yardstick = best.expected_pnl if solution.optimum > solution.error else None
+    # Put off until it is needed, so that a faulty first policy fails at once.
+    best = cache(partial(play, listed or "optimal", reference, record=listed is not None))
     results: list[Result] = []
     for name, player in players.items():
-        totals = best if name == listed else play(name, player, record=True)
+        totals = best() if name == listed else play(name, player, record=True)
+        yardstick = best().expected_pnl if solution.optimum > solution.error else None
         results.append(score(name, totals, yardstick))
         evaluation = Evaluation(
             optimum=solution.optimum,

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from mmrl.config import GameConfig
+from mmrl.evaluation import REPORT_VERSION
 from mmrl.evaluation.metrics import Result
-from mmrl.evaluation.runs import REPORT_VERSION, Evaluation
+from mmrl.evaluation.runs import Evaluation
 from mmrl.solver.optimum import Solution
 from proving_ground_schema.files import write_csv
 

@@ -4,6 +4,8 @@ Slippage is convex in size, so the best order takes each lot whose marginal cost
 edge. The gain is thus a sum of call options on the edge, struck at those costs.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 from scipy.special import ndtr, ndtri
@@ -16,6 +18,7 @@ from mmrl.solver.beliefs import LEAST_NOISE, NEXT, SHOWN, Hands, hands, mean_sum
 from mmrl.solver.slippage import LEAST_TAU, SIZES, hidden_overflow, overflow
 
 
+@lru_cache(maxsize=2)
 def gain_by_kind(params: Params, *, nodes: int) -> Num:
     """Return the gain under each kind of event; 0 for a kind that the game never draws.
 
