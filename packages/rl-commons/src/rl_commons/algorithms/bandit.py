@@ -6,7 +6,6 @@ import itertools
 from abc import abstractmethod
 from typing import Any, Literal, Self
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
@@ -48,7 +47,7 @@ class Bandit(RLAgent):
 
     def __init__(self, settings: BanditSettings) -> None:
         self._settings = settings
-        self._generator = np.random.default_rng(settings.seed)
+        self._generator = exploration.own_generator(settings.seed)
         self._n_ids = settings.n_arms
         self._arms = list(range(settings.n_arms))
         self._pulls = dict.fromkeys(range(settings.n_arms), 0)

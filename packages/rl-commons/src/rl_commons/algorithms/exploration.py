@@ -13,10 +13,11 @@ import numpy as np
 from rl_commons.core.values import Floats
 
 _REACH = 5.0  # Standard deviations beyond which a draw is taken never to fall.
-_KNOTS = np.linspace(-_REACH, _REACH, 21)
+_KNOTS = np.array([-_REACH, -3, -2, -1.25, -0.6, 0, 0.6, 1.25, 2, 3, _REACH])
 _Z = np.linspace(-8.0, 8.0, 641)
 _LOG_CDF = np.log([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
 _MAX_GRID = 512
+_STREAM = 2**32 - 1
 
 
 def highest(scores: Sequence[float]) -> list[float]:
@@ -65,6 +66,15 @@ def scatter(chances: list[float], arms: Sequence[int], count: int) -> list[float
     for arm, chance in zip(arms, chances, strict=True):
         of_all[arm] = chance
     return of_all
+
+
+def own_generator(seed: int | None) -> np.random.Generator:
+    """A generator that is independent of ``default_rng(seed)`` and of its first children.
+
+    Users often give one seed to a learner and to its world. On one stream, the draw that picks an
+    arm would also decide that arm's reward.
+    """
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_STREAM,)))
 
 
 def draw(chances: Sequence[float], generator: np.random.Generator) -> int:

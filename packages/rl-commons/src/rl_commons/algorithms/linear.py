@@ -36,7 +36,8 @@ class ContextualBandit(Bandit):
         exploration: ``"ucb"`` takes the arm whose mean plus `alpha` standard deviations is
             highest. ``"thompson"`` takes each arm with the chance that it would come first if
             that many standard deviations of noise were added to every mean.
-        alpha: How much to explore, in units of reward. The default suits rewards from 0 to 1.
+        alpha: How much to explore, in units of reward. The default is safe for rewards from 0
+            to 1. Less learns faster when the features vary, but can settle on a wrong arm.
         epsilon: The share of decisions spread evenly over the allowed arms.
         forgetting: The share of all arms' evidence that fades with each update, so that 0.001
             remembers about the last 1,000. An arm that is left alone becomes uncertain again.
@@ -53,7 +54,7 @@ class ContextualBandit(Bandit):
         n_arms: int,
         n_features: int,
         exploration: Literal["ucb", "thompson"] = "ucb",
-        alpha: float = 0.5,
+        alpha: float = 1.0,
         epsilon: float = 0.0,
         forgetting: float = 0.0,
         regularization: float = 1.0,

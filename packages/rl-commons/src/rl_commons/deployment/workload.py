@@ -23,11 +23,11 @@ class _Task(NamedTuple):
 
 
 _TASKS = (
-    _Task("draft friendly reply thank customer email greeting polite", (0.95, 0.94, 0.92), 90),
-    _Task("summarise meeting notes briefly bullet points decisions", (0.92, 0.89, 0.82), 120),
-    _Task("translate paragraph french german spanish idiom formal", (0.92, 0.87, 0.55), 110),
-    _Task("debug python function traceback thread deadlock refactor", (0.86, 0.55, 0.30), 200),
-    _Task("prove theorem integral bound induction lemma converges", (0.80, 0.40, 0.15), 180),
+    _Task("draft friendly reply thank customer email greeting polite", (0.95, 0.94, 0.94), 180),
+    _Task("summarise meeting notes briefly bullet points decisions", (0.92, 0.90, 0.89), 160),
+    _Task("translate paragraph french german spanish idiom formal", (0.92, 0.88, 0.70), 150),
+    _Task("debug python function traceback thread deadlock refactor", (0.88, 0.35, 0.25), 170),
+    _Task("prove theorem integral bound induction lemma converges", (0.84, 0.25, 0.15), 150),
 )
 _FILLER = "please could you help with this for our team today as we need it soon and it matters"
 
@@ -38,7 +38,7 @@ def generated_outcomes(*, rows: int = 3000, seed: int = 0) -> Outcomes:
     tasks = [_TASKS[kind] for kind in generator.integers(len(_TASKS), size=rows)]
     prompts = []
     for task in tasks:
-        filler = generator.choice(_FILLER.split(), generator.integers(5, 80))
+        filler = generator.choice(_FILLER.split(), generator.integers(3, 30))
         prompts.append(" ".join([*generator.choice(task.words.split(), 5), *filler]))
     # One difficulty for all three, as a prompt that defeats a strong model defeats a weak one.
     passed = generator.random((rows, 1)) < [task.pass_rates for task in tasks]

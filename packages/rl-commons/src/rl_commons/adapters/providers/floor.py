@@ -67,7 +67,8 @@ class QualityFloor:
         for_luck = min(1 + _SAFETY * variance / (2 * drift), _RESERVE_RATE * account.rated)
         # The floor is for all decisions, of which the rated ones are only a sample.
         unrated = account.rated * (1 - account.rated / max(account.decisions, 1))
-        return for_luck + _Z * math.sqrt(variance * (self._floor**2 * account.unseen + unrated))
+        for_doubt = _Z * math.sqrt(variance * (self._floor**2 * account.unseen + unrated))
+        return math.hypot(for_luck, for_doubt)  # The two risks are independent.
 
     def price(self) -> float | None:
         """The quality to give up for saving one average baseline request; None if none is spare."""

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from rl_commons.adapters.providers.floor import QualityFloor
 from rl_commons.adapters.providers.settings import Weights
 from rl_commons.algorithms.exploration import thompson
@@ -25,26 +23,27 @@ class Forecast(NamedTuple):
     baseline: int | None
 
 
-def by_weights(forecast: Forecast, latencies: Floats, weights: Weights) -> Floats:
+def by_weights(forecast: Forecast, latencies: Floats, weights: Weights) -> list[float]:
     """Thompson sampling on the weighted sum."""
     scores = weights.quality * _hopes(forecast) - weights.cost * forecast.costs
     noise = weights.quality * _NOISE * forecast.deviations
     return thompson(scores - weights.latency * latencies, noise)
 
 
-def by_price(forecast: Forecast, price: float, floor: QualityFloor) -> Floats:
+def by_price(forecast: Forecast, price: float, floor: QualityFloor) -> list[float]:
     """Thompson sampling on quality less `price` × cost, with enough left to rate the baseline."""
     scores = _hopes(forecast) - price * forecast.costs
     chances = thompson(scores, _NOISE * forecast.deviations)
     if (baseline := forecast.baseline) is not None:
-        least = floor.control_share(max(scores.tolist()) - float(scores[baseline]))
+        least = floor.control_share(max(scores.tolist()) - scores.item(baseline))
         if chances[baseline] < least:
-            chances *= (1 - least) / (1 - chances[baseline])
+            kept = (1 - least) / (1 - chances[baseline])
+            chances = [kept * chance for chance in chances]
             chances[baseline] = least
     return chances
 
 
-def for_quality(forecast: Forecast) -> Floats:
+def for_quality(forecast: Forecast) -> list[float]:
     """The baseline, unless another provider is clearly better, as when the baseline has degraded.
 
     Even then it keeps a share. Without one, an unlucky start could shut it out for good.
@@ -52,7 +51,7 @@ def for_quality(forecast: Forecast) -> Floats:
     qualities, deviations, _, baseline = forecast
     if baseline is None:
         return thompson(_hopes(forecast), _NOISE * deviations)
-    chances = np.zeros(qualities.size)
+    chances = [0.0] * qualities.size
     chances[baseline] = 1.0
     leads = qualities - _CLEARLY_BETTER * (deviations + deviations[baseline])
     if leads[best := leads.argmax()] > qualities[baseline]:

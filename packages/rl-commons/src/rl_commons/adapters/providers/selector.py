@@ -9,7 +9,6 @@ from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
 from proving_ground_schema.errors import unknown
@@ -22,7 +21,7 @@ from rl_commons.adapters.providers.quality import PRIOR_QUALITY, QualityModel
 from rl_commons.adapters.providers.request import NO_FEATURES, Request, features_of
 from rl_commons.adapters.providers.settings import Provider, SelectorSettings, Weights
 from rl_commons.adapters.providers.usage import UsageModel
-from rl_commons.algorithms.exploration import draw, with_uniform
+from rl_commons.algorithms.exploration import draw, own_generator, scatter, with_uniform
 from rl_commons.checkpoints import Checkpoint, FilePath
 from rl_commons.core.values import LARGEST, checked_number
 
@@ -85,7 +84,7 @@ class ProviderSelector:
         self._floor = None
         if settings.floor is not None:
             self._floor = QualityFloor(settings.floor, settings.baseline_quality)
-        self._generator = np.random.default_rng(settings.seed)
+        self._generator = own_generator(settings.seed)
         self._pending = OrderedDict[str, Pending]()
         self._tally = _Tally(dict.fromkeys(self._names, 0))
         self._lock = threading.Lock()
@@ -218,7 +217,7 @@ class ProviderSelector:
     def _default(self, candidates: list[int]) -> list[float]:
         """All on the baseline or, where that is not allowed, on the first provider that is."""
         chosen = self._baseline if self._baseline in candidates else candidates[0]
-        return [float(index == chosen) for index in range(len(self._names))]
+        return scatter([1.0], [chosen], len(self._names))
 
     def _weigh(
         self, request: Request, candidates: list[int]
@@ -227,7 +226,7 @@ class ProviderSelector:
         qualities, deviations = self._quality.predict(features)
         if not math.isfinite(sum(qualities.tolist())):
             raise ArithmeticError(f"the predicted qualities are {qualities}")
-        entry = Pending(features, 0, 0.0, min(max(float(qualities[self._baseline]), 0.0), 1.0))
+        entry = Pending(features, 0, 0.0, min(max(qualities.item(self._baseline), 0.0), 1.0))
         self._usage.learn_input(request.input_tokens)
         if not self._tally.rated:
             return self._default(candidates), "no_feedback", entry
@@ -237,17 +236,14 @@ class ProviderSelector:
         baseline = candidates.index(self._baseline) if self._baseline in candidates else None
         forecast = policy.Forecast(qualities[some], deviations[some], costs[some], baseline)
         reason: Reason = "learned"
-        if self._floor is None:
-            weights = self._settings.weights or Weights()
+        if weights := self._settings.weights:
             own = policy.by_weights(forecast, self._usage.latencies()[some], weights)
-        elif (price := self._floor.price()) is not None:
+        elif self._floor and (price := self._floor.price()) is not None:
             own = policy.by_price(forecast, price, self._floor)
         else:
             own, reason = policy.for_quality(forecast), "floor"
 
-        spread = np.zeros(len(self._names))
-        spread[some] = with_uniform(own, self._settings.epsilon)
-        chances = spread.tolist()
+        chances = scatter(with_uniform(own, self._settings.epsilon), candidates, len(self._names))
         if not math.isclose(sum(chances), 1.0):
             raise ArithmeticError(f"the probabilities are {chances}")
         return chances, reason, entry

@@ -1,0 +1,13 @@
+import rl_commons
+from rl_commons import checkpoints, deployment
+
+
+def test_the_exports_are_these():
+    assert set(rl_commons.__all__) == {
+        *("RLAction", "RLAgent", "RLReward", "RLState", "ContextualBandit"),
+        *("Decision", "Provider", "ProviderSelector", "Request", "Weights"),
+    }
+    assert set(checkpoints.__all__) == {"FORMAT_VERSION", "Checkpoint", "load", "read", "save"}
+    assert set(deployment.__all__) == {
+        *("Outcomes", "Replay", "generated_outcomes", "read_outcomes", "replay")
+    }
