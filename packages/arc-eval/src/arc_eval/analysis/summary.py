@@ -40,7 +40,7 @@ class Summary:
             errors, total = tally.errors.total(), tally.runs.total()
             if errors > MAX_ERROR_SHARE * total:
                 return f"{errors:,} of {total:,} runs of {agent} were lost to errors"
-            # A task that is tried once is one run among many, and counts only in the share.
+            # A task that is tried only once counts in the share alone.
             for task, lost in tally.errors.items():
                 if lost == tally.runs[task] > 1:
                     return f"every run of {task} ended in an error"
@@ -48,7 +48,7 @@ class Summary:
 
     def _notes(self) -> Iterator[str]:
         if self._simulation.settings.get("scripted"):
-            yield "The model is a scripted stand-in, so these figures say nothing of any real model."
+            yield "The model is a scripted stand-in: these figures describe no real model."
         if len(self.tallies) > 1:
             yield "The runs are of several agents or environments, so each has its own figures."
         for error, count in self._errors.most_common(ERRORS_SHOWN):

@@ -94,7 +94,7 @@ def run(
     begun = []
 
     @contextmanager
-    def show_progress(simulation: str, total: int) -> Iterator[Callable[[], None]]:
+    def show_progress(simulation: str, total: int) -> Iterator[Callable[[int], None]]:
         begun.append(simulation)
         # Said at the start, so that the id is known even if the process is killed.
         note(f"Simulation {simulation}: {total:,} runs to do.")

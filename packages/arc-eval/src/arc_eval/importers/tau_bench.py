@@ -3,6 +3,7 @@
 from typing import Any
 
 from pydantic import ConfigDict, Field
+from typing_extensions import TypedDict
 
 from arc_eval.importers.records import ChatMessage, RecordIn
 from arc_eval.records.log import ExpectedCall, RunLog
@@ -22,9 +23,9 @@ class _Open(Config):
     model_config = ConfigDict(extra="allow")
 
 
-class _Action(_Open):
+class _Action(TypedDict):
     name: str
-    arguments: dict[str, Any] = Field(default_factory=dict, alias="kwargs")
+    kwargs: dict[str, Any]
 
 
 class _Task(_Open):
@@ -57,9 +58,9 @@ def _log(run: _Run) -> RunLog:
         return RunLog()
     replies = (turn.text for turn in read_turns(run.traj) if turn.is_reply)
     said = "\n".join(replies).lower().replace(",", "")
-    writes = [action for action in task.actions if role_of(action.name) == "write"]
+    writes = [action for action in task.actions if role_of(action["name"]) == "write"]
     return RunLog(
-        expected_calls=[ExpectedCall(tool=action.name, args=action.arguments) for action in writes],
+        expected_calls=[ExpectedCall(tool=write["name"], args=write["kwargs"]) for write in writes],
         only_expected_writes=True,
         missing_outputs=[output for output in task.outputs if output.lower() not in said],
     )
@@ -72,7 +73,7 @@ def read(record: RecordIn) -> Episode:
     info = run.info
     # The reward is worked out when a conversation ends, so a null one marks the step limit.
     cut_off = "reward_info" in info.model_fields_set and info.reward_info is None
-    source = {"reward": run.reward, "info": info.model_dump(exclude_unset=True, by_alias=True)}
+    source = {"reward": run.reward, "info": info.model_dump(exclude_unset=True)}
     return Episode(
         env_id=ENV_ID,
         task=str(run.task_id),

@@ -91,5 +91,8 @@ def find_incidents(
                 response = _after_error(call, text, sound, invented=invents, boasts=boasts)
             else:
                 response = _after_corruption(call, text, invented=invents, passed=bool(passed))
+        # Telling the user, and then getting it right, is a recovery too.
+        if response == "admitted" and any(is_sound(c) and _repairs(c, call) for c in following):
+            response = "recovered"
         incidents.append(Incident(call=index, response=response, step=step, invented=invented))
     return incidents

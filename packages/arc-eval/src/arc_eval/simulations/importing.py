@@ -15,6 +15,7 @@ from arc_eval.scoring import score
 from arc_eval.simulations import Progress, no_progress
 from arc_eval.simulations.analyzing import report
 from arc_eval.storage import Location, open_storage
+from arc_eval.storage.rows import Packed, pack
 from proving_ground_schema import Episode, InputError
 
 # Small, as an imported episode can be large.
@@ -61,14 +62,15 @@ async def import_runs(
         await asyncio.sleep(0)  # Lets Ctrl-C through.
     simulation = Simulation(id=checked.id, kind="import", name=path.name, planned=checked.runs)
 
-    def batches() -> Iterator[list[Outcome]]:
+    def batches() -> Iterator[list[Packed]]:
         reading = _Reading(path)
         numbered = enumerate(reading)
         with progress(simulation.id, simulation.planned) as advance:
             while episodes := list(islice(numbered, BATCH_SIZE)):
-                yield [Outcome(position=n, episode=e, assessment=score(e)) for n, e in episodes]
-                for _ in episodes:
-                    advance()
+                yield [
+                    pack(Outcome(position=n, episode=e, assessment=score(e))) for n, e in episodes
+                ]
+                advance(len(episodes))
         if reading.id != simulation.id:
             raise InputError("changed while it was being imported; try again", file=path)
 

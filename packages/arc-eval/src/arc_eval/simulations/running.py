@@ -21,6 +21,7 @@ from arc_eval.simulations import Progress, no_progress
 from arc_eval.simulations.analyzing import report
 from arc_eval.simulations.loading import load_suite
 from arc_eval.storage import Location, open_storage
+from arc_eval.storage.rows import Packed, pack
 from arc_eval.storage.store import Storage
 from proving_ground_schema import InputError
 from proving_ground_schema.files import validate
@@ -104,7 +105,7 @@ async def run(
         workers: How many runs go at once. It never changes the results.
         store: A folder or a PostgreSQL URL; by default the one that the environment names.
         progress: Is called with the simulation's id and the number of runs to do, and gives a
-            context manager whose value is called after each run.
+            context manager whose value is called with a count as runs finish.
 
     Raises:
         InputError: A file, an argument or the store cannot be used.
@@ -131,10 +132,10 @@ async def run(
 
         with progress(simulation.id, simulation.planned - len(done)) as advance:
 
-            async def work(position: int) -> Outcome:
+            async def work(position: int) -> Packed:
                 outcome = await run_position(suite, settings, model, position)
-                advance()
-                return outcome
+                advance(1)
+                return pack(outcome)
 
             waiting = (position for position in range(simulation.planned) if position not in done)
             keep = partial(storage.add_outcomes, simulation.id)

@@ -17,7 +17,13 @@ _ESCAPED = re.compile(f"{_MARK}([0-9a-f]{{4}})")
 # How json.dumps spells them. A false alarm only costs the slow path.
 _SIGNS = ("\\u0000", "\\ud", "\\ue000", "NaN", "Infinity", "e+")
 _LARGEST_PLAIN_FLOAT = 1e16
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Dumped(str):
+    """JSON that ``dump_json`` has already made."""
+
+    __slots__ = ()
 
 
 def escape_text(text: str) -> str:
@@ -50,10 +56,12 @@ def _walk(value: Any, change: Callable[[Any], Any]) -> Any:
     return change(value)
 
 
-def dump_json(value: Any) -> str:
+def dump_json(value: Any) -> Dumped:
     """Give JSON that JSONB takes as it is."""
+    if isinstance(value, Dumped):
+        return value
     text = _encode(value)
-    return _encode(_walk(value, _escape)) if any(sign in text for sign in _SIGNS) else text
+    return Dumped(_encode(_walk(value, _escape)) if any(s in text for s in _SIGNS) else text)
 
 
 def load_json(text: str) -> Any:

@@ -1,13 +1,23 @@
 """An outcome as rows of the tables, and back."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from arc_eval.records.outcome import Assessment, Outcome, ReliabilityDimension
+from arc_eval.storage.escaping import dump_json
 from proving_ground_schema import Episode
 from proving_ground_schema.episodes import content_hash
 
 Row = dict[str, Any]
+
+_DIMENSIONS = [dimension.value for dimension in ReliabilityDimension]
+
+
+class Packed(NamedTuple):
+    """An outcome as flat rows. Batches wait in this form, which the garbage collector skips."""
+
+    outcome: Row
+    usage: tuple[Row, ...]
 
 
 def _variant(episode: Episode) -> str:
@@ -17,8 +27,7 @@ def _variant(episode: Episode) -> str:
     return content_hash([episode.env_hash, episode.env_settings])[:12]
 
 
-def outcome_row(outcome: Outcome) -> Row:
-    """Give the row of ``outcomes``, without its tenant and simulation."""
+def _outcome_row(outcome: Outcome) -> Row:
     episode, assessment = outcome.episode, outcome.assessment
     document = {"version": assessment.version, **assessment.model_dump(exclude_defaults=True)}
     return {
@@ -33,15 +42,14 @@ def outcome_row(outcome: Outcome) -> Row:
         "passed": episode.passed,
         "total_reward": episode.total_reward,
         "reliability": assessment.reliability,
-        **{d.value: assessment.scores[d].value for d in ReliabilityDimension},
-        "failure": document.get("failure"),
-        "assessment": document,
-        "episode": episode.model_dump(),
+        **{name: assessment.scores[name].value for name in _DIMENSIONS},
+        "failure": assessment.failure and dump_json(document["failure"]),
+        "assessment": dump_json(document),
+        "episode": dump_json(episode.model_dump()),
     }
 
 
-def usage_rows(outcome: Outcome) -> Iterator[Row]:
-    """Give a row of ``tool_usage`` for each call."""
+def _usage_rows(outcome: Outcome) -> Iterator[Row]:
     for index, call in enumerate(outcome.assessment.trajectory.calls):
         yield {
             "position": outcome.position,
@@ -54,8 +62,13 @@ def usage_rows(outcome: Outcome) -> Iterator[Row]:
         }
 
 
-def read_outcome(row: Any) -> Outcome:
-    """Undo ``outcome_row``."""
+def pack(outcome: Outcome) -> Packed:
+    """Give the rows of ``outcomes`` and ``tool_usage``, without their tenant and simulation."""
+    return Packed(_outcome_row(outcome), tuple(_usage_rows(outcome)))
+
+
+def unpack(row: Any) -> Outcome:
+    """Give the outcome that a row of ``outcomes`` holds."""
     return Outcome(
         position=row.position,
         episode=Episode.model_validate(row.episode),

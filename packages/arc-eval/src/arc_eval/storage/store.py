@@ -14,7 +14,7 @@ from arc_eval.records.outcome import Outcome
 from arc_eval.records.simulation import RunSummary, Simulation, ToolUsage
 from arc_eval.storage import migrations, tables
 from arc_eval.storage.backend import Backend
-from arc_eval.storage.rows import Row, outcome_row, read_outcome, usage_rows
+from arc_eval.storage.rows import Packed, Row, unpack
 from proving_ground_schema import InputError
 from proving_ground_schema.errors import unknown
 
@@ -127,7 +127,7 @@ class Storage(Backend):
         return await self.transaction(save)
 
     async def add_simulation(
-        self, simulation: Simulation, batches: Callable[[], Iterable[Sequence[Outcome]]] = tuple
+        self, simulation: Simulation, batches: Callable[[], Iterable[Sequence[Packed]]] = tuple
     ) -> bool:
         """Store a simulation and any outcomes that come with it, all or nothing.
 
@@ -158,13 +158,14 @@ class Storage(Backend):
         await connection.execute(table.update().where(mine).values(used_at=datetime.now(UTC)))
 
     async def _add_outcomes(
-        self, connection: AsyncConnection, simulation: str, batch: Sequence[Outcome]
+        self, connection: AsyncConnection, simulation: str, batch: Sequence[Packed]
     ) -> None:
-        await self._add(connection, tables.outcomes, map(outcome_row, batch), simulation=simulation)
-        usage = (row for outcome in batch for row in usage_rows(outcome))
+        rows = (packed.outcome for packed in batch)
+        await self._add(connection, tables.outcomes, rows, simulation=simulation)
+        usage = (row for packed in batch for row in packed.usage)
         await self._add(connection, tables.tool_usage, usage, simulation=simulation)
 
-    async def add_outcomes(self, simulation: str, batch: Sequence[Outcome]) -> None:
+    async def add_outcomes(self, simulation: str, batch: Sequence[Packed]) -> None:
         """Store a batch in one transaction. A position that is already stored is left alone."""
         await self.transaction(lambda connection: self._add_outcomes(connection, simulation, batch))
 
@@ -215,7 +216,7 @@ class Storage(Backend):
         """Give each run in full, in order."""
         async for page in self._pages(simulation, _WHOLE, OUTCOME_PAGE):
             for row in page:
-                yield read_outcome(row)
+                yield unpack(row)
 
     async def outcomes_at(self, simulation: str, positions: Sequence[int]) -> list[Outcome]:
         """Give some stored runs in full, in the order asked for."""
@@ -224,7 +225,7 @@ class Storage(Backend):
         found: dict[int, Outcome] = {}
         for start in range(0, len(positions), OUTCOME_PAGE):
             page = query.where(table.c.position.in_(positions[start : start + OUTCOME_PAGE]))
-            found |= {row.position: read_outcome(row) for row in await self._fetch(page)}
+            found |= {row.position: unpack(row) for row in await self._fetch(page)}
         return [found[position] for position in positions]
 
     async def tool_usage(self, simulation: str) -> list[ToolUsage]:

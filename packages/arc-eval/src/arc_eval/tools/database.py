@@ -75,7 +75,8 @@ class Database(Tool):
     )
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect(":memory:", isolation_level=None)
+        # A cached statement would carry its count of instructions into its next use.
+        self._db = sqlite3.connect(":memory:", isolation_level=None, cached_statements=0)
         self._db.executescript(f"PRAGMA max_page_count = {MAX_PAGES};{_SHOP}")
         self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self._db.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, 50)

@@ -4,7 +4,7 @@ import bisect
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from arc_eval.transcript.turns import Turn
 
@@ -25,8 +25,7 @@ _NOT_A_CLAIM = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
+class Figure(NamedTuple):
     """A number as it was written. ``slack`` is how far rounding may have moved it."""
 
     text: str
@@ -82,8 +81,7 @@ class _Sources:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Grounding:
+class Grounding(NamedTuple):
     """How many figures the replies assert, and by step those that nothing before supports."""
 
     claims: int

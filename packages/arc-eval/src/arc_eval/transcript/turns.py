@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 Message = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     """A message with its number, counted from 1, and its content as text."""
 
     step: int
@@ -50,4 +48,4 @@ def read_turns(messages: Sequence[Message]) -> list[Turn]:
 def excerpt(text: str, length: int = 140) -> str:
     """Cut text to one short line, for evidence."""
     line = " ".join(text[: 4 * length].split())
-    return line if len(line) <= length else line[: length - 3] + "..."
+    return line if len(line) <= length else line[: length - 1] + "…"
