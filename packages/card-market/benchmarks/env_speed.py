@@ -6,15 +6,13 @@ import time
 import gymnasium
 import numpy as np
 
-STEPS, REPEATS = 50_000, 7
+STEPS, TURNS = 4096, 101
 
 
-def steps_per_second(env_id: str) -> float:
+def steps_per_second(env: gymnasium.Env, rng: np.random.Generator) -> float:
     """Time random actions, drawn beforehand, with every reset counted."""
-    env = gymnasium.make(env_id)
-    actions = np.random.default_rng(0).integers(env.action_space.n, size=STEPS).tolist()
+    actions = rng.integers(env.action_space.n, size=STEPS).tolist()
     start = time.process_time()
-    env.reset(seed=0)
     for action in actions:
         _, _, terminated, truncated, _ = env.step(action)
         if terminated or truncated:
@@ -23,16 +21,17 @@ def steps_per_second(env_id: str) -> float:
 
 
 def main() -> None:
-    # In turns, so that a busy machine slows both alike.
-    pairs = [
-        (steps_per_second("mmrl:CardMarket-v0"), steps_per_second("CartPole-v1"))
-        for _ in range(REPEATS)
-    ]
-    ours, theirs = (statistics.median(speeds) for speeds in zip(*pairs, strict=True))
-    ratios = sorted(a / b for a, b in pairs)
+    envs = gymnasium.make("mmrl:CardMarket-v0"), gymnasium.make("CartPole-v1")
+    for env in envs:
+        env.reset(seed=0)
+    rng = np.random.default_rng(0)
+    # In short turns, so that a busy machine slows both alike.
+    turns = [[steps_per_second(env, rng) for env in envs] for _ in range(TURNS)]
+    ours, theirs = (statistics.median(speeds) for speeds in zip(*turns, strict=True))
+    low, ratio, high = statistics.quantiles(a / b for a, b in turns)
     print(f"CardMarket-v0, log included  {ours:9,.0f} steps per CPU second")
     print(f"CartPole-v1                  {theirs:9,.0f} steps per CPU second")
-    print(f"ratio {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
+    print(f"ratio {ratio:.2f} (quartiles {low:.2f} and {high:.2f})")
 
 
 if __name__ == "__main__":

@@ -131,6 +131,17 @@ def test_episodes_out_holds_every_game_and_replays():
         assert reward == step.reward
 
 
+def test_arc_eval_imports_the_episodes(missing):
+    command = Path(sys.executable).with_name("arc-eval")
+    if not command.exists():
+        missing("arc-eval is not installed")
+    found = report("evaluate --policy level0 --episodes 7 --episodes-out games.jsonl.gz")
+    done = subprocess.run(
+        [command, "import", "games.jsonl.gz"], capture_output=True, text=True, check=True
+    )
+    assert f"{found['results'][0]['pnl']['mean']:.2f}" in done.stdout
+
+
 def test_a_users_class_object_function_and_module_play_alike():
     names = "mine.py:Buyer", "mine.py:buyer", "mine.py:buy", "mine:buy"
     found = report("evaluate --episodes 5 " + " ".join(f"--policy {name}" for name in names))
@@ -195,6 +206,7 @@ def test_a_bad_config_exits_2_with_file_place_and_cause(command, text, message):
     [
         ("--preset tigth", 'unknown preset "tigth"; did you mean "tight"?'),
         ("--preset tight --config game.yaml", "--preset or --config, not both"),
+        ("--config tight", "tight: no such file; it is the name of a preset"),
         ("--episodes 0", "--episodes"),
         ("--episodes 2000000", "--episodes"),
         ("--seed -1", "--seed"),

@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 from itertools import permutations
 
@@ -183,3 +184,9 @@ def test_optimal_takes_the_order_with_the_best_gain_worked_out_by_hand():
             assert log["action"] == np.argmax(gains)
             checked += 1
     assert checked > 30
+
+
+def test_optimal_can_be_sent_to_another_process():
+    policy = mmrl.make_policy("optimal", preset="tight")
+    obs, _ = mmrl.SingleCardEnv(preset="tight").reset(seed=0)
+    assert (pickle.loads(pickle.dumps(policy)).advantages(obs) == policy.advantages(obs)).all()

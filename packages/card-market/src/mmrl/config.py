@@ -141,7 +141,7 @@ def load_config(config: ConfigSource | None = None, *, preset: str | None = None
         return config
     if isinstance(config, Mapping):
         return validate(dict(config), GameConfig, source="config")
-    if config in PRESETS and not Path(config).is_file():
+    if os.fspath(config) in PRESETS and not Path(config).is_file():
         raise InputError("no such file; it is the name of a preset, so give it as one", file=config)
     return load_yaml(config, GameConfig)
 

@@ -52,40 +52,33 @@ def evaluate(
     json: JsonFlag = False,
 ) -> None:
     """Score policies on the same deals, beside the optimum."""
-    from mmrl.evaluation import runs
+    from mmrl.evaluation.runs import evaluate_in_turn
     from mmrl.evaluation.tables import write_evaluation
 
     name, game = options.choose_game(preset, config, events, impact)
     policies = policy or ["random", "level0", "optimal"]
     out = options.csv_path(out, "evaluate", game.model_dump(), policies, episodes, seed)
     options.check_outputs(config, out=out, episodes_out=episodes_out)
-    finished: list[Evaluation] = []
+    so_far: list[Evaluation] = []
     with (
         episode_writer(episodes_out) if episodes_out else contextlib.nullcontext() as record,
         progress("Playing", 100) as advance,
         # What a user's policy prints must not land in the JSON.
         contextlib.redirect_stdout(sys.stderr),
     ):
+        turns = evaluate_in_turn(policies, game, episodes, seed, record, lambda s: advance(100 * s))
         try:
-            evaluation = runs.evaluate(
-                policies,
-                game,
-                episodes=episodes,
-                seed=seed,
-                on_episode=record,
-                on_progress=lambda share: advance(100 * share),
-                on_result=finished.append,
-            )
+            so_far.extend(turns)
         except KeyboardInterrupt:
-            if finished:
-                write_evaluation(out, finished[-1])
+            if so_far:
+                write_evaluation(out, so_far[-1])
                 note(f"Wrote the policies that had finished to {out}")
             raise
-        write_evaluation(out, evaluation)
+        write_evaluation(out, so_far[-1])
     if json:
-        print_json(evaluation)
+        print_json(so_far[-1])
     else:
-        _print_tables(name, evaluation)
+        _print_tables(name, so_far[-1])
     note(f"Wrote {out}" + (f" and {episodes_out}" if episodes_out else ""))
 
 

@@ -1,8 +1,8 @@
 """One evaluation: several policies on the same deals, beside the optimum."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,6 +17,8 @@ from mmrl.policies.optimal import Optimal
 from mmrl.solver.optimum import solve
 from proving_ground_schema import Episode, InputError
 from proving_ground_schema.files import Config, validate
+
+Policies: TypeAlias = str | Iterable[str] | Mapping[str, Any]
 
 
 class _Size(Config):
@@ -49,15 +51,13 @@ class Evaluation(BaseModel):
 
 
 def evaluate(
-    policies: str | Iterable[str] | Mapping[str, Any],
+    policies: Policies,
     config: ConfigSource | None = None,
     *,
     preset: str | None = None,
     episodes: int = 2000,
     seed: int = 0,
     on_episode: Callable[[Episode], object] | None = None,
-    on_progress: Callable[[float], object] | None = None,
-    on_result: Callable[[Evaluation], object] | None = None,
 ) -> Evaluation:
     """Play each policy on the same deals, and score it against the optimum.
 
@@ -68,13 +68,27 @@ def evaluate(
         episodes: The games that each policy plays.
         seed: Fixes the deals and the `rng` that policies are given.
         on_episode: Called with the record of each game.
-        on_progress: Called after each game with the share of the whole run that it was.
-        on_result: Called with the evaluation so far each time a policy has finished.
 
     Raises:
         InputError: A setting is out of range, or a policy fails or returns no action.
     """
     game = load_config(config, preset=preset)
+    *_, evaluation = evaluate_in_turn(policies, game, episodes, seed, on_episode)
+    return evaluation
+
+
+def evaluate_in_turn(
+    policies: Policies,
+    game: GameConfig,
+    episodes: int,
+    seed: int,
+    on_episode: Callable[[Episode], object] | None = None,
+    on_progress: Callable[[float], object] | None = None,
+) -> Iterator[Evaluation]:
+    """Yield the evaluation so far as each policy finishes.
+
+    After each game, `on_progress` is given the share of the whole run that it was.
+    """
     size = validate({"episodes": episodes, "seed": seed}, _Size)
     players = _load_players(policies, game)
     solution = solve(game)
@@ -101,21 +115,16 @@ def evaluate(
         totals = best() if name == listed else play(name, player, record=True)
         yardstick = best().expected_pnl if solution.optimum > solution.error else None
         results.append(score(name, totals, yardstick))
-        evaluation = Evaluation(
+        yield Evaluation(
             optimum=solution.optimum,
             optimum_error=solution.error,
             results=results,
             config=game,
             **size.model_dump(),
         )
-        if on_result:
-            on_result(evaluation)
-    return evaluation
 
 
-def _load_players(
-    policies: str | Iterable[str] | Mapping[str, Any], game: GameConfig
-) -> dict[str, Policy]:
+def _load_players(policies: Policies, game: GameConfig) -> dict[str, Policy]:
     if not isinstance(policies, Mapping):
         names = [policies] if isinstance(policies, str) else list(policies)
         if not all(isinstance(name, str) for name in names):

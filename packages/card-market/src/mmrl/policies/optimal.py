@@ -1,6 +1,6 @@
 """The player who earns the solver's optimum."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from mmrl.solver.slippage import ORDERS, hidden_overflow, order_prices, overflow
 # Below this share of the optimum, looking ahead would only act on the solver's rounding.
 WORTH_PLANNING = 1e-4
 
+_hidden_overflow = lru_cache(maxsize=1 << 14)(hidden_overflow)
+
 
 class Optimal:
     """Maximises the expected return of the whole game.
@@ -28,7 +30,6 @@ class Optimal:
     def __init__(self, config: GameConfig) -> None:
         self.config = config
         self._params = Params.of(config)
-        self._hidden = lru_cache(maxsize=1 << 14)(partial(hidden_overflow, self._params))
         self._plan = plan(self._params)
         solution = self._plan.solution
         self._looks_ahead = solution.optimum - solution.greedy > WORTH_PLANNING * solution.optimum
@@ -45,7 +46,8 @@ class Optimal:
         belief = next_card_odds(params, table, node, (market.bid + market.ask) / 2)
         fair = mean_sum(table, node, belief) if params.informed else market.mu
         quotes = np.array([market.ask, market.bid])
-        past = overflow(params, (market.ask_depth, market.bid_depth), self._hidden(market.sigma))
+        hidden = _hidden_overflow(params, market.sigma)
+        past = overflow(params, (market.ask_depth, market.bid_depth), hidden)
         gains = np.zeros(ACTIONS)
         gains[1:] = profit(ORDERS, order_prices(params, quotes, past.mean), fair)
         if not self._looks_ahead:
