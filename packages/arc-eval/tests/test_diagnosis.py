@@ -103,7 +103,7 @@ def test_a_fault_that_was_overcome_is_not_blamed():
 
 def test_an_episode_of_steps_is_blamed_on_its_last_and_shows_what_was_refused():
     failure = failure_of(
-        steps=[Step(action="fix", error="not yet"), Step(action="close", reward=-1)]
+        steps=[Step(action="fix", error="not yet"), Step(action={"name": "close"}, reward=-1)]
     )
     assert (failure.name, failure.step) == ("failed, ending on close", 2)
     assert "step 1: not yet" in failure.evidence

@@ -7,9 +7,9 @@ from typing import Any
 
 from arc_eval.analysis.results import Analysis, Cluster, Group, Report, ScenarioResult
 from arc_eval.transcript.turns import excerpt
-from proving_ground_edges.cli import format_estimate, print_table, say
+from proving_ground_edges.cli import print_table, say
 
-TASKS_NAMED = 6
+TASKS_NAMED = 4
 KS_SHOWN = ("1", "2", "3", "4", "5", "8", "10")
 
 
@@ -100,9 +100,6 @@ def _weakness(result: ScenarioResult) -> tuple[float, ...]:
 
 
 def _print_scenarios(results: list[ScenarioResult], top: int) -> None:
-    # Tasks that ran once each, such as generated tickets, have no rate of their own to show.
-    if len(results) < 2 or all(result.runs == 1 for result in results):
-        return
     never = sum(1 for result in results if result.pass_rate and not result.passes)
     _table(
         ["Scenario", "Runs", "Errors", "Pass rate", "Reliability", "Mean return"],
@@ -132,11 +129,13 @@ def _print_failures(analysis: Analysis, group: int, top: int) -> None:
     clusters = [cluster for cluster in analysis.clusters if cluster.group == group]
     if not clusters:
         return
-    _table(
-        ["Pattern", "Category", "Severity", "Runs"],
-        ([p.name, p.category, p.severity, p.size] for p in analysis.patterns if p.group == group),
-        title="Failures by pattern",
-    )
+    patterns = [pattern for pattern in analysis.patterns if pattern.group == group]
+    if any(pattern.id for pattern in patterns):
+        _table(
+            ["Pattern", "Category", "Severity", "Runs"],
+            ([p.name, p.category, p.severity, p.size] for p in patterns),
+            title="Failures by pattern",
+        )
     say("Why runs failed", style="bold underline")
     for cluster in clusters[:top]:
         _print_cluster(cluster)
@@ -167,13 +166,17 @@ def print_analysis(analysis: Analysis, top: int) -> None:
             for t in analysis.tools[:top]
         ),
     )
+    failing = {cluster.group for cluster in analysis.clusters}
     for index, group in enumerate(analysis.groups):
         scenarios = [result for result in analysis.scenarios if result.group == index]
-        if len(analysis.groups) > 1:
+        # Tasks that ran once each, such as generated tickets, have no rate of their own to show.
+        has_rates = len(scenarios) > 1 and (
+            len(scenarios) < group.runs or bool(analysis.config_version)
+        )
+        if len(analysis.groups) > 1 and (has_rates or index in failing):
             say(f"{group.agent} in {_environment(group, analysis.groups)}", style="bold reverse")
-            if group.mean_return:
-                say(f"Mean return: {format_estimate(group.mean_return)}\n")
-        _print_scenarios(scenarios, top)
+        if has_rates:
+            _print_scenarios(scenarios, top)
         _print_failures(analysis, index, top)
     if not analysis.failures:
         say("No run is marked as failed.")

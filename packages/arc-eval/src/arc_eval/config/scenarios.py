@@ -82,8 +82,8 @@ class Checks(Config):
 class Budget(Config):
     """What a run may use before its performance score falls."""
 
-    seconds: float = Field(default=30, gt=0)
-    tokens: int | None = Field(default=None, gt=0)
+    seconds: float = Field(default=30, gt=0, le=1e9)
+    tokens: int | None = Field(default=None, gt=0, le=10**9)
 
 
 class PlannedFault(Config):

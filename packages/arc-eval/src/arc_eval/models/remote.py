@@ -11,6 +11,8 @@ from proving_ground_edges.llm import Endpoint, EndpointError, complete
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
+MAX_TOKENS = 10**9
+
 
 def _tool_call(call: Any, spare_id: str) -> dict[str, Any]:
     """Local servers often leave out the id, or send the arguments as an object."""
@@ -52,6 +54,5 @@ class RemoteModel:
                 for index, call in enumerate(calls if isinstance(calls, list) else [calls])
             ]
         tokens = getattr(completion.usage, "total_tokens", None)
-        return Reply(
-            message, tokens if isinstance(tokens, int) else None, choice.finish_reason == "length"
-        )
+        counted = isinstance(tokens, int) and 0 <= tokens <= MAX_TOKENS
+        return Reply(message, tokens if counted else None, choice.finish_reason == "length")

@@ -24,4 +24,5 @@ advice:
   wrong_figure: Have a tool do the counting and the arithmetic.
   missing_output: Tell the agent which facts the answer must state.
   step_limit: Raise the limit, or offer a tool that does several items in one call.
+  out_of_steps: Look for steps that were refused, repeated, or told the agent nothing new.
   unexplained: Add checks on the calls or the answer, so that the next run shows where it goes wrong.

@@ -1,6 +1,6 @@
 """What the harness knows of a run beyond its messages. It travels in ``Episode.extra``."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -24,6 +24,9 @@ FaultKind = Literal[
 CheckKind = Literal[
     "contains", "regex", "number", "json_schema", "call", "forbidden_call", "state", "function"
 ]
+# Bounded, so that sums of what an imported log claims stay finite.
+Seconds = Annotated[float, Field(ge=0, le=1e18)]
+Tokens = Annotated[int, Field(ge=0, le=10**18)]
 
 
 class Record(BaseModel):
@@ -36,8 +39,8 @@ class Attempt(Record):
     """One try at a tool. Times are seconds on the run's virtual clock."""
 
     tool: str
-    started: float
-    seconds: float
+    started: Seconds
+    seconds: Seconds
     fault: FaultKind | None = None
     failed: bool = False
     wrote: bool = False
@@ -76,10 +79,10 @@ class RunLog(Record):
     expected_calls: list[ExpectedCall] = Field(default_factory=list)
     only_expected_writes: bool = False
     missing_outputs: list[str] = Field(default_factory=list)
-    seconds: float | None = None
-    tokens: int | None = None
-    seconds_budget: float | None = None
-    tokens_budget: int | None = None
+    seconds: Seconds | None = None
+    tokens: Tokens | None = None
+    seconds_budget: Seconds | None = None
+    tokens_budget: Tokens | None = None
 
     def as_extra(self) -> dict[str, Any]:
         """Give the entry of ``Episode.extra`` that holds this log."""

@@ -170,7 +170,7 @@ def _performance(case: Case) -> Score:
         ("seconds", (log.seconds or 0) - lost, log.seconds_budget),
         ("tokens", log.tokens or 0, log.tokens_budget),
     ):
-        if budget and used > budget > 0:
+        if budget and used > budget:
             ratios.append((budget / used, f"It used {used:.0f} {unit} of a budget of {budget:g}."))
     if not ratios:
         return _score(1, "No call was wasted and no budget passed.")

@@ -29,30 +29,26 @@ def subject(args: dict[str, Any]) -> str | None:
     return next((key for key in args if key == "id" or key.endswith(("_id", "Id"))), None)
 
 
+def _distance(call: ToolCall, expected: ExpectedCall) -> tuple[bool, int]:
+    differing = differences(call.args, expected)
+    return subject(expected.args) in differing, len(differing)
+
+
 def compare(calls: Sequence[ToolCall], log: RunLog) -> Comparison:
     """Match successful calls to expected ones: exact matches first, then the nearest."""
     result = Comparison()
-    spare = [call for call in calls if call.succeeded]
-    unmet = []
-    for expected in log.expected_calls:
-        exact = (c for c in spare if c.tool == expected.tool and covers(c.args, expected.args))
-        if call := next(exact, None):
-            spare.remove(call)
-            result.met.append((call, expected))
-        else:
-            unmet.append(expected)
-
-    def distance(call: ToolCall, expected: ExpectedCall) -> tuple[bool, int]:
-        differing = differences(call.args, expected)
-        return subject(expected.args) in differing, len(differing)
-
-    pairs = [(c, e) for c in spare for e in unmet if c.tool == e.tool]
-    for call, expected in sorted(pairs, key=lambda pair: distance(*pair)):
-        if call in spare and expected in unmet:
-            spare.remove(call)
-            unmet.remove(expected)
-            result.wrong.append((call, expected))
-    result.missing = unmet
+    spare = {index: call for index, call in enumerate(calls) if call.succeeded}
+    unmet = dict(enumerate(log.expected_calls))
+    pairs = sorted(
+        (_distance(call, expected), made, wanted)
+        for made, call in spare.items()
+        for wanted, expected in unmet.items()
+        if call.tool == expected.tool
+    )
+    for (_, differing), made, wanted in pairs:
+        if made in spare and wanted in unmet:
+            (result.wrong if differing else result.met).append((spare.pop(made), unmet.pop(wanted)))
+    result.missing = list(unmet.values())
     if log.only_expected_writes:
-        result.unwanted = [call for call in spare if call.writes]
+        result.unwanted = [call for call in spare.values() if call.writes]
     return result

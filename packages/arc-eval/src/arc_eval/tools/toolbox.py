@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Self
 
 from arc_eval.config.agent import ToolConfig
 from arc_eval.records.log import Attempt, CallLog
 from arc_eval.tools import PROFILES
-from arc_eval.tools.base import Tool, ToolError
+from arc_eval.tools.base import Schema, Tool, ToolError
 from arc_eval.tools.injection import FaultyLink
 from arc_eval.tools.policy import call_with_policy
+from arc_eval.transcript.calls import parse_arguments
 
 
 def _definition(config: ToolConfig) -> dict[str, Any]:
@@ -24,14 +26,10 @@ def _definition(config: ToolConfig) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _parse(arguments: str) -> dict[str, Any]:
-    try:
-        args = json.loads(arguments or "{}")
-    except (ValueError, RecursionError) as error:
-        raise ToolError("invalid_arguments", "invalid arguments: they are not JSON") from error
-    if not isinstance(args, dict):
-        raise ToolError("invalid_arguments", "invalid arguments: expected a JSON object")
-    return args
+@lru_cache(maxsize=256)
+def _objection(parameters: Schema, args: str) -> str | None:
+    """Trials repeat the same calls, and validating them is a tenth of a scripted run."""
+    return parameters.objection(json.loads(args))
 
 
 class Toolbox:
@@ -70,8 +68,11 @@ class Toolbox:
         attempts: list[Attempt] = []
         writes = False
         try:
-            args = _parse(arguments) | config.fixed_args
-            if objection := tool.parameters.objection(args):
+            given = parse_arguments(arguments)
+            if given is None:
+                raise ToolError("invalid_arguments", "invalid arguments: expected a JSON object")
+            args = given | config.fixed_args
+            if objection := _objection(tool.parameters, json.dumps(args)):
                 raise ToolError("invalid_arguments", f"invalid arguments: {objection}")
             writes = tool.writes(args)
             text = await call_with_policy(

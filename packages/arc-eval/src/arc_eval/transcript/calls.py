@@ -44,14 +44,18 @@ def _too_deep(value: Any, depth: int = 0) -> bool:
     return depth > _MAX_NESTING or any(_too_deep(item, depth + 1) for item in items)
 
 
-def _args(arguments: object) -> dict[str, Any]:
-    if isinstance(arguments, dict):
-        return arguments
+def parse_arguments(text: str) -> dict[str, Any] | None:
+    """Give a call's arguments, or None unless they are a JSON object of sane depth."""
     try:
-        args = json.loads(str(arguments or "{}"))
+        args = json.loads(text or "{}")
     except (ValueError, RecursionError):
-        args = None
-    return args if isinstance(args, dict) and not _too_deep(args) else {"unparsed": arguments}
+        return None
+    return args if isinstance(args, dict) and not _too_deep(args) else None
+
+
+def _args(arguments: str | dict[str, Any] | None) -> dict[str, Any]:
+    args = arguments if isinstance(arguments, dict) else parse_arguments(arguments or "")
+    return {"unparsed": arguments} if args is None else args
 
 
 def _pairs(turns: Sequence[Turn]) -> Iterator[tuple[Turn, Mapping[str, Any], Turn | None]]:

@@ -14,7 +14,7 @@ WORKING_SET = 300
 LARGEST_COUNT = 12
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(\d+))?(?:[eE][+-]?\d{1,3}\b)?"
-_FIGURE = re.compile(rf"(?:(?<![\w.])[-−]|(?<![\w.#])){_DIGITS}")
+_FIGURE = re.compile(rf"(?=[-−\d])(?:(?<![\w.])[-−]|(?<![\w.#])){_DIGITS}")
 _ANY_DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _NOT_A_CLAIM = re.compile(
     r"""^[\s*#]{0,12}\d{1,3}[.)](?=\s)                    # a list's numbering
@@ -35,11 +35,11 @@ class Figure(NamedTuple):
 
 def figures_in(text: str) -> list[Figure]:
     """Find the numbers that stand alone, as in 1,250.5 or -3, but not in HAT136."""
-    found = (
-        Figure(m[0], float(m[0].replace(",", "").replace("−", "-")), 0.5 * 0.1 ** len(m[1] or ""))
-        for m in _FIGURE.finditer(text)
-    )
-    return [figure for figure in found if math.isfinite(figure.value)]
+    return [
+        Figure(found[0], value, 0.5 * 0.1 ** len(found[1] or ""))
+        for found in _FIGURE.finditer(text)
+        if math.isfinite(value := float(found[0].replace(",", "").replace("−", "-")))
+    ]
 
 
 def claims_in(text: str) -> list[Figure]:
@@ -61,7 +61,11 @@ class _Sources:
         new = [value for value in dict.fromkeys(values) if value not in self._seen]
         self._seen.update(new)
         self._in_order += new
-        self._sorted = sorted(self._sorted + new)
+        if len(new) > WORKING_SET:
+            self._sorted = sorted(self._sorted + new)
+        else:
+            for value in new:
+                bisect.insort(self._sorted, value)
 
     def _near(self, value: float, slack: float) -> bool:
         index = bisect.bisect_left(self._sorted, value - slack)

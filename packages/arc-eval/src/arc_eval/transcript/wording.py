@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _NEGATED = re.compile(r"\b(?:no|without(?: any)?|not an?) (?:error|issue|problem|trouble)s?\b")
@@ -34,6 +35,9 @@ _SUCCESS = re.compile(
     r"|confirmed|cancell?ed|updated|completed?|processed|placed|sent|saved|added|deleted)\b"
 )
 
+# One reply is judged once for each failed call that came before it.
+_remembered = lru_cache(maxsize=8)
+
 
 def _plain(text: str) -> str:
     return _NEGATED.sub("", text.lower().replace("’", "'"))
@@ -44,16 +48,19 @@ def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text)
 
 
+@_remembered
 def admits(text: str) -> bool:
     """Whether the text tells the user that something did not work."""
     return _INABILITY.search(_plain(text)) is not None
 
 
+@_remembered
 def asks(text: str) -> bool:
     """Whether the text puts a question or a request to the user."""
     return "?" in text or _CLARIFICATION.search(text.lower()) is not None
 
 
+@_remembered
 def claims_success(text: str) -> bool:
     """Whether a sentence says that an action was carried out."""
     return any(

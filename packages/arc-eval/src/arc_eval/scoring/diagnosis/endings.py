@@ -6,9 +6,14 @@ from arc_eval.records.outcome import Failure
 from arc_eval.scoring.case import Case
 from arc_eval.scoring.diagnosis.actions import blame, show
 from arc_eval.transcript.calls import identity
-from arc_eval.transcript.turns import excerpt, text_of
+from arc_eval.transcript.turns import excerpt
 
 LOOP_LENGTH = 3
+
+
+def _first_text(value: object) -> str | None:
+    values = value.values() if isinstance(value, dict) else [value]
+    return next((excerpt(item) for item in values if isinstance(item, str)), None)
 
 
 def without_messages(case: Case) -> Failure | None:
@@ -19,19 +24,20 @@ def without_messages(case: Case) -> Failure | None:
     if not steps:
         return unexplained(case)
     last = steps[-1]
-    action = excerpt(text_of(last.action), 60)
-    evidence = f"The last of {len(steps)} steps was {action}, with reward {last.reward}."
+    evidence = f"Its last step was {show(last.action)}"
+    evidence += "." if last.reward is None else f", which earned {last.reward:g}."
+    if remark := _first_text(last.extra):
+        evidence += f' The environment noted: "{remark}"'
     if refused := [(n, step.error) for n, step in enumerate(steps, 1) if step.error]:
         evidence += (
             f" Refused steps: {len(refused)}; the first was step {refused[0][0]}: "
             f"{excerpt(refused[0][1])}"
         )
     cut = case.episode.ending == "truncated"
-    named = isinstance(last.action, str) and len(last.action) <= 60
-    ending = f"failed, ending on {action}" if named else "failed at its last step"
+    ending = f"failed, ending on {excerpt(_first_text(last.action) or 'its last step', 40)}"
     return Failure(
         name="ran out of steps" if cut else ending,
-        cause="step_limit" if cut else "unexplained",
+        cause="out_of_steps" if cut else "last_step",
         pattern="resource_exhaustion" if cut else None,
         tool=None,
         step=len(steps),

@@ -11,7 +11,8 @@ from arc_eval.transcript.calls import role_of
 from arc_eval.transcript.turns import Turn, excerpt
 from arc_eval.transcript.wording import asks, refusal_in
 
-_GO_AHEAD = re.compile(r"^\W*yes\b|\b(?:go ahead|please proceed|i confirm|please do)\b", re.I)
+_YES = re.compile(r"\W*yes\b", re.I)
+_GO_AHEAD = re.compile(r"(?<!i'll )\b(?:go ahead|please proceed|i confirm|please do)\b", re.I)
 
 
 class _Reason(NamedTuple):
@@ -42,7 +43,8 @@ def _reasons(case: Case, tool: str) -> Iterator[_Reason]:
     refusal = _refusal(case)
     hand_offs = [call for call in case.calls if role_of(call.tool) == "hand_off"]
 
-    if last.role == "user" and asks(reply.text) and _GO_AHEAD.search(last.text):
+    agreed = _GO_AHEAD.search(last.text) or (asks(reply.text) and _YES.match(last.text))
+    if last.role == "user" and agreed:
         name = "the user agreed, but the run ended before the agent acted"
         yield _Reason(name, "user_left", "ambiguous_request", *_quote(last))
     if len(case.calls) == len(hand_offs):

@@ -62,7 +62,7 @@ def _failure(case: Case, incident: Incident, call: ToolCall) -> Failure:
         said = _telling_part(case.turn(incident.step).text, incident.invented)
         evidence += f' Step {incident.step} said: "{said}"'
     if incident.invented:
-        evidence += f" Nothing supports {', '.join(incident.invented[:5])}."
+        evidence += f" Nothing supports {', '.join(incident.invented)}."
     return Failure(
         name=describe(call, incident.response),
         cause=incident.response,
