@@ -67,6 +67,7 @@ class StateMachine:
             scenario, hidden.symptom, decoy=hidden.decoy, wording_seed=hidden.wording_seed
         )
         self._message = self._narrator.ticket
+        self._unlocked = rules.may_escalate(scenario, self.knowledge)
         self._history: list[ActionRecord] = []
         self._logs: list[LogEntry] = []
         self._status: dict[str, Any] = {}
@@ -89,7 +90,7 @@ class StateMachine:
             action_history=self._history,
             step_count=len(self._history),
             steps_remaining=self.knowledge.steps_left,
-            escalation_allowed=rules.may_escalate(self.scenario, self.knowledge),
+            escalation_allowed=self._unlocked,
             problem_gone=self.knowledge.gone,
             valid_targets=self.scenario.targets,
             **self._status,
@@ -106,13 +107,13 @@ class StateMachine:
             raise InputError("the episode is over: reset to start another")
         if not isinstance(action, EnvAction):
             action = validate(action, EnvAction, source="action")
-        was_locked = not rules.may_escalate(self.scenario, self.knowledge)
         move = rules.interpret(self.scenario, self.knowledge, action)
         text, events, verdict = self._answer(move)
-        if not self.done and not self.knowledge.steps_left:
+        if not self.knowledge.steps_left and not self.done:
             self.outcome = Outcome.OUT_OF_STEPS
             text, events = f"{text}\n{_CLOSING[self.outcome]}", (*events, RewardEvent.FAILURE)
-        elif was_locked and rules.may_escalate(self.scenario, self.knowledge):
+        elif not self._unlocked and rules.may_escalate(self.scenario, self.knowledge):
+            self._unlocked = True
             text += "\nEscalation is now allowed."
         reward, breakdown = RewardCalculator.price(*events)
         self.total_reward = round(self.total_reward + reward, 9)
@@ -166,7 +167,7 @@ class StateMachine:
             text = self._narrator.report(action, finding)
         if self.knowledge.gone:
             return _Answer(f"From before the fix:\n{text}")
-        self._status.update(finding.sets.model_dump(exclude_none=True))
+        self._status.update(finding.sets.fields)
         return _Answer(text)
 
     def _fix(self, fix: Move) -> _Answer:

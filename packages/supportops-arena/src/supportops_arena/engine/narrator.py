@@ -48,7 +48,7 @@ class Narrator:
                     message=message,
                 )
                 entries.append(entry)
-        return sorted(entries, key=str)
+        return sorted(entries, key=lambda entry: (entry.timestamp, entry.message))
 
     def _say(self, label: str, wordings: Wordings) -> str:
         return fill(self._draws.choice(label, wordings.of(self._scenario.split)), self.user)

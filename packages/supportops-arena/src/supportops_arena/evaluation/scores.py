@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ConfigDict, Field
@@ -86,6 +87,8 @@ def evaluate(
         raise InputError(f"expected 1 to {MAX_EPISODES:,}, got {episodes}", key="episodes")
     entrants = [enter(spec) for spec in ([agents] if isinstance(agents, str) else agents)]
     scenarios = choose_scenarios(level=level, pack=pack, split=split)
+    if pack and episodes_out and Path(pack).resolve() == Path(episodes_out).resolve():
+        raise InputError("is the pack; write the episodes to another file", file=episodes_out)
     # Hashed, so that two runs' tickets overlap neither each other nor a trainer's seeds 0, 1, 2...
     draws = Draws("evaluate", checked_seed(seed))
     seeds = [draws.integer(str(index)) for index in range(episodes)]

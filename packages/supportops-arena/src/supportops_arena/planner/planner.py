@@ -30,7 +30,10 @@ class Planner:
         }
         # A blind table has a few thousand entries, so solving is quicker than a file.
         self._tables = ValueTables(self._problems, use_cache=not blind)
-        self._best_move = lru_cache(maxsize=2**15)(self._search)
+        # Episodes meet the same states again and again, and one value can cost a re-solve.
+        self._value = lru_cache(maxsize=2**16)(self._find_value)
+        self._loss = lru_cache(maxsize=2**16)(self._find_loss)
+        self._best_move = lru_cache(maxsize=2**16)(self._find_best_move)
 
     @cached_property
     def blind(self) -> "Planner":
@@ -60,9 +63,7 @@ class Planner:
 
     def loss(self, knowledge: Knowledge, move: Move | None) -> float:
         """How much expected return a move gives up. None stands for an invalid action."""
-        knowledge = self._visible(knowledge)
-        loss = self._value(knowledge) - self._worth(knowledge, move, self._posterior(knowledge))
-        return loss if loss > 2 * TOLERANCE else 0.0
+        return self._loss(self._visible(knowledge), move)
 
     def _visible(self, knowledge: Knowledge) -> Knowledge:
         if not self._blind:
@@ -70,7 +71,11 @@ class Planner:
         unread = tuple(None if finding is None else 0 for finding in knowledge.findings)
         return knowledge._replace(findings=unread)
 
-    def _search(self, knowledge: Knowledge) -> Move:
+    def _find_loss(self, knowledge: Knowledge, move: Move | None) -> float:
+        loss = self._value(knowledge) - self._worth(knowledge, move, self._posterior(knowledge))
+        return loss if loss > 2 * TOLERANCE else 0.0
+
+    def _find_best_move(self, knowledge: Knowledge) -> Move:
         belief, value = self._posterior(knowledge), self._value(knowledge)
         useful = self.scenario.runbooks[knowledge.symptom].fixes
         # A wasted step never beats the move that would follow it, and valuing one can be slow.
@@ -135,7 +140,7 @@ class Planner:
             worth += works * self._value(knowledge.after_fix(fix, gone=True))
         return worth
 
-    def _value(self, knowledge: Knowledge) -> float:
+    def _find_value(self, knowledge: Knowledge) -> float:
         if not knowledge.steps_left:
             return LOSE
         if knowledge.gone:

@@ -9,7 +9,7 @@ Shapes: C cases, F sets of fixes (bit masks), T teams, N combinations of finding
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -146,7 +146,7 @@ def _fix_layers(fixes: int) -> Layers:
     return layers
 
 
-@cache
+@lru_cache(maxsize=128)
 def _finding_layers(axes: tuple[int, ...]) -> Layers:
     """By the number of diagnostics run: those rows, and where each diagnostic leads from them.
 

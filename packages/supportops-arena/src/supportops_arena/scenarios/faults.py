@@ -10,6 +10,8 @@ from supportops_arena.scenarios.pack import Cause, Finding, Pack, Place, Symptom
 # The planner stores four bytes for each belief state: 17 MB a symptom, 134 MB a pack.
 MAX_SYMPTOM_STATES = 4**8 * 2**6
 MAX_PACK_STATES = 8 * MAX_SYMPTOM_STATES
+# While solving it also holds eight bytes for each case and combination of findings.
+MAX_COMBINATIONS = 4**9
 # Lets three findings be written as 0.33 each.
 ROUNDING = 0.011
 
@@ -40,9 +42,13 @@ def structure_faults(pack: Pack) -> Iterator[Fault]:
 
 def belief_states(pack: Pack, name: str) -> int:
     """How many combinations of findings and tried fixes the planner must value for a symptom."""
+    return _combinations(pack, name) << len(_fixes(pack.symptoms[name]))
+
+
+def _combinations(pack: Pack, name: str) -> int:
     diagnostics = pack.diagnostics_of(name)
     results = [len(diagnostics[a][1]) if a in diagnostics else 1 for a in DIAGNOSTICS]
-    return math.prod(count + 1 for count in results) << len(_fixes(pack.symptoms[name]))
+    return math.prod(count + 1 for count in results)
 
 
 def _fixes(symptom: Symptom) -> set[str]:
@@ -118,16 +124,14 @@ def _pair_faults(pack: Pack, symptom: Symptom, place: Place) -> Iterator[Fault]:
 def _size_faults(pack: Pack) -> Iterator[Fault]:
     sizes = {name: belief_states(pack, name) for name in pack.symptoms}
     for name, size in sizes.items():
-        if size > MAX_SYMPTOM_STATES:
+        if (count := _combinations(pack, name)) > MAX_COMBINATIONS:
+            limit = f"{count:,} combinations of findings, over the limit of {MAX_COMBINATIONS:,}"
+            yield ("symptoms", name), f"too large to solve: {limit}. Cut diagnostics to 3 findings"
+        elif size > MAX_SYMPTOM_STATES:
             fixes = len(_fixes(pack.symptoms[name]))
             excess = math.ceil(math.log2(size / MAX_SYMPTOM_STATES))
-            cut = (
-                f"Cut {excess} of its {fixes} different fixes (each doubles the count), "
-                "drop a diagnostic, or split the symptom in two"
-                if excess < fixes
-                else "Cut each diagnostic to 3 findings and the symptom to 6 different fixes"
-            )
             limit = f"{size:,} belief states, over the limit of {MAX_SYMPTOM_STATES:,}"
+            cut = f"Cut {excess} of its {fixes} different fixes, or split the symptom in two"
             yield ("symptoms", name), f"too large to solve: {limit}. {cut}"
     if (total := sum(sizes.values())) > MAX_PACK_STATES:
         moved, left = [], total

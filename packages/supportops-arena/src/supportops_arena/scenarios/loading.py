@@ -35,18 +35,18 @@ def load_pack(path: str | PathLike[str]) -> Pack:
 def level_path(level: str) -> Path:
     """The pack file of a shipped level."""
     if level not in tuple(TaskLevel):
-        raise InputError(unknown("level", str(level), TaskLevel))
+        raise InputError(unknown("level", level, TaskLevel))
     return Path(__file__).parent / "packs" / f"{level}.yaml"
 
 
 def level_scenario(level: str, split: str) -> Scenario:
     """One split of a shipped level, read once for each process."""
-    return _shipped(level_path(level), str(split))
+    return _shipped(str(level), str(split))
 
 
 @cache
-def _shipped(path: Path, split: str) -> Scenario:
-    return Scenario(load_pack(path), split)
+def _shipped(level: str, split: str) -> Scenario:
+    return Scenario(load_pack(level_path(level)), split)
 
 
 def choose_scenarios(

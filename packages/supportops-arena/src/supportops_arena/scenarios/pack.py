@@ -1,10 +1,14 @@
 """The YAML format of a scenario pack."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from proving_ground_schema.errors import quote
 from proving_ground_schema.files import Config
 from supportops_arena.models.actions import ActionType
 from supportops_arena.models.observations import (
@@ -19,6 +23,7 @@ FORMAT_VERSION = 1
 MAX_CASES = 64
 
 Place = tuple[str | int, ...]
+T = TypeVar("T")
 
 
 def _one_line(text: str) -> str:
@@ -27,13 +32,31 @@ def _one_line(text: str) -> str:
     return line
 
 
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name := text.strip().lower()):
+        expected = "a name of lower-case letters, digits and _, up to 32 long"
+        raise ValueError(f"expected {expected}, got {quote(text)}")
+    return name
+
+
+def _unique(entries: Any) -> Any:
+    """Names ignore letter case, so two that differ only in it would silently become one."""
+    if isinstance(entries, dict):
+        names = Counter(str(key).strip().lower() for key in entries)
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise ValueError(f"{quote(twice[0])} is given twice, in different letter case")
+    return entries
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=32)]
+Name = Annotated[str, AfterValidator(_name)]
 Line = Annotated[str, AfterValidator(_one_line)]
 Lines = Annotated[tuple[Line, ...], BeforeValidator(_listed)]
+Fixes = Annotated[Lines, AfterValidator(lambda fixes: tuple(fix.lower() for fix in fixes))]
+Named = Annotated[dict[Name, T], BeforeValidator(_unique)]
 Odds = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=1e-6, le=1e9)]
 
@@ -57,6 +80,11 @@ class Status(Config):
     auth_status: AuthStatus | None = None
     service_health: ServiceHealth | None = None
 
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """Those that are given, by name."""
+        return self.model_dump(exclude_none=True)
+
 
 class Finding(Wordings):
     """One result of a diagnostic. `odds` is its chance when the cause has no sign there."""
@@ -76,9 +104,9 @@ class Cause(Config):
 
     title: Line = Field(max_length=200)
     weight: Weight = 1.0
-    fixed_by: Lines = ()
+    fixed_by: Fixes = ()
     team: Name | None = None
-    signs: dict[Name, Odds] = Field(default_factory=dict)
+    signs: Named[Odds] = Field(default_factory=dict)
 
 
 class Pair(Config):
@@ -89,7 +117,7 @@ class Pair(Config):
     weight: Weight = 1.0
 
 
-Diagnostics = dict[ActionType, dict[Name, Finding]]
+Diagnostics = dict[ActionType, Named[Finding]]
 
 
 class Symptom(Config):
@@ -98,9 +126,9 @@ class Symptom(Config):
     weight: Weight = 1.0
     tickets: Wordings
     article: Wordings | None = None
-    decoys: dict[Name, Decoy] = Field(default_factory=dict)
+    decoys: Named[Decoy] = Field(default_factory=dict)
     diagnostics: Diagnostics = Field(default_factory=dict)
-    causes: dict[Name, Cause] = Field(min_length=1, max_length=MAX_CASES)
+    causes: Named[Cause] = Field(min_length=1, max_length=MAX_CASES)
     pairs: tuple[Pair, ...] = Field(default=(), max_length=MAX_CASES)
 
 
@@ -110,7 +138,7 @@ Targets = Annotated[tuple[Name, ...], Field(max_length=12)]
 class Pack(Config):
     """A help desk's world: its symptoms, causes, evidence and remedies."""
 
-    format: Literal[1]
+    format: int = Field(ge=1, le=FORMAT_VERSION)
     name: Name
     title: Line = Field(max_length=200)
     step_limit: int = Field(ge=2, le=100)
@@ -118,7 +146,7 @@ class Pack(Config):
     targets: dict[ActionType, Targets] = Field(default_factory=dict)
     log_noise: Wordings | None = None
     diagnostics: Diagnostics = Field(default_factory=dict)
-    symptoms: dict[Name, Symptom] = Field(min_length=1, max_length=200)
+    symptoms: Named[Symptom] = Field(min_length=1, max_length=200)
 
     def diagnostics_of(self, name: str) -> dict[ActionType, tuple[Place, dict[str, Finding]]]:
         """Each diagnostic's findings, the symptom's own or else the pack's, with their place."""
