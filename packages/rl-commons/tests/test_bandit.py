@@ -110,11 +110,11 @@ def test_epsilon_is_spread_over_the_allowed_arms_only():
 class TestOverTime:
     def test_it_finds_the_best_arm_and_explores_less(self, kind):
         early, overall, best = [], [], []
-        for seed in range(6):
+        for seed in range(20):
             bandit = ContextualBandit(n_arms=3, n_features=1, exploration=kind, seed=seed)
             pull(bandit, [0.2, 0.8, 0.5], 40, seed)
             early.append(bandit.get_metrics()["exploration_rate"])
-            best.append(pull(bandit, [0.2, 0.8, 0.5], 400, seed + 10) == 1)
+            best.append(pull(bandit, [0.2, 0.8, 0.5], 200, seed + 100) == 1)
             overall.append(bandit.get_metrics()["exploration_rate"])
         assert np.mean(best) > 0.8
         assert np.mean(overall) < np.mean(early) / 2

@@ -136,6 +136,7 @@ SAVED_AS = {
     "semicolons and decimal commas": decimal_commas,
     "tabs": lambda rows: text(rows, delimiter="\t"),
     "title and blank rows": lambda rows: [["Export"], [], rows[0], [], *rows[1:], ["", ""]],
+    "columns in another order": lambda rows: [row[::-1] for row in rows],
     "upper-case header": lambda rows: [[name.upper() for name in rows[0]], *rows[1:]],
     "space after the colon": lambda rows: text(rows).replace("correct:", "correct: "),
     "true and false": lambda rows: (
@@ -181,6 +182,8 @@ BAD_FILES = [
     (table_with(",40", ",-40"), "table.csv:2: out_chars:petit:8b: expected 0 or more, got -40"),
     (table_with('",1,', '",nan,'), 'table.csv:4: correct:Grand: expected a number, got "nan"'),
     ({"table.csv": [HEADER, ROWS[0]]}, 'table.csv: --baseline: the baseline "Grand" never has'),
+    ({"table.csv": [HEADER, ["", 1, 1, 1, 1]]}, "table.csv:1: prompt: the column is empty"),
+    ({"prices.csv": [*PRICES, ["", 1, 1]]}, "prices.csv:4: model: expected a name"),
     ({"prices.csv": PRICES[:2]}, 'prices.csv: no price for model "petit:8b"; add a row'),
     ({"prices.csv": [*PRICES[:2], ["petit:7b", 1, 1]]}, 'is "petit:7b" meant to be it?'),
     ({"prices.csv": [*PRICES, ["grand", 1, 1]]}, 'prices.csv:4: model: "grand" has other prices'),

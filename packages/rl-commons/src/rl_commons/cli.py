@@ -33,7 +33,7 @@ def replay(
     file: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FILE]",
+            metavar="FILE",
             help="CSV of prompt, correct:MODEL and optionally out_chars:MODEL. "
             "Without it, a generated workload is replayed.",
         ),

@@ -66,9 +66,12 @@ def read_outcomes(path: FilePath, *, prices: FilePath) -> Outcomes:
     if lengths:
         characters = [table.numbers(lengths[key], low=0, high=LARGEST) for key in qualities]
         output_tokens = np.column_stack(characters) / CHARACTERS_PER_TOKEN
+    # The line endings that a file was saved with must not change what a prompt costs.
+    prompts = [text.replace("\r\n", "\n") for text in table.texts("prompt")]
+    if not any(prompts):
+        raise table.error(None, "prompt", "the column is empty")
     return Outcomes(
-        # The line endings that a file was saved with must not change what a prompt costs.
-        prompts=[text.replace("\r\n", "\n") for text in table.texts("prompt")],
+        prompts=prompts,
         providers=_read_prices(prices, models),
         qualities=np.column_stack([table.numbers(c, low=0, high=1) for c in qualities.values()]),
         output_tokens=output_tokens,
@@ -102,7 +105,8 @@ def _model_columns(table: Table) -> tuple[dict[str, str], dict[str, str]]:
         if lengths and (lone := [column for key, column in want.items() if key not in have]):
             missing = quote(f"{prefix}:{_model_of(lone[0])}")
             raise table.error(None, lone[0], f"has no column {missing} to go with it")
-    return qualities, lengths
+    # Sorted, so that the order of the columns cannot change a seeded run.
+    return dict(sorted(qualities.items())), lengths
 
 
 def _read_prices(path: FilePath, models: Sequence[str]) -> list[Provider]:
@@ -113,6 +117,8 @@ def _read_prices(path: FilePath, models: Sequence[str]) -> list[Provider]:
     )
     rows: dict[str, int] = {}
     for row, name in enumerate(names):
+        if not name:
+            raise table.error(row, "model", "expected a name, got nothing")
         first = rows.setdefault(fold(name), row)
         if (prices[first] != prices[row]).any():
             message = f"{quote(name)} has other prices on line {table.lines[first]}"

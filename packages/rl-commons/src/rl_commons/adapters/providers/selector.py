@@ -18,7 +18,7 @@ from rl_commons.adapters.providers import decisions, policy
 from rl_commons.adapters.providers.decisions import Decision, Pending, Reason
 from rl_commons.adapters.providers.floor import Account, QualityFloor
 from rl_commons.adapters.providers.quality import PRIOR_QUALITY, QualityModel
-from rl_commons.adapters.providers.request import NO_FEATURES, Request, features_of
+from rl_commons.adapters.providers.request import NO_FEATURES, Features, Request, features_of
 from rl_commons.adapters.providers.settings import Provider, SelectorSettings, Weights
 from rl_commons.adapters.providers.usage import UsageModel
 from rl_commons.algorithms.exploration import draw, own_generator, scatter, with_uniform
@@ -100,19 +100,20 @@ class ProviderSelector:
         candidates = self._candidates(allowed)
         with self._lock:
             try:
-                chances, reason, entry = self._weigh(request, candidates)
+                features = features_of(request)
+                chances, reason, expected = self._weigh(request, features, candidates)
             except Exception:  # noqa: BLE001 (no fault of the learner's may fail a request)
                 self._report_error()
                 chances, reason = self._default(candidates), "error"
-                entry = Pending(NO_FEATURES, 0, 0.0, PRIOR_QUALITY)
-            entry.provider = draw(chances, self._generator)
-            entry.baseline_chance = chances[self._baseline]
-            name = self._names[entry.provider]
+                features, expected = NO_FEATURES, PRIOR_QUALITY
+            chosen = draw(chances, self._generator)
             # Not from the seed: after a restart, old feedback must not meet a new decision.
             decision_id = secrets.token_hex(16)
-            self._remember(decision_id, entry)
+            self._remember(
+                decision_id, Pending(features, chosen, chances[self._baseline], expected)
+            )
         by_name = dict(zip(self._names, chances, strict=True))
-        return Decision(decision_id, name, by_name[name], by_name, reason)
+        return Decision(decision_id, self._names[chosen], chances[chosen], by_name, reason)
 
     def feedback(
         self,
@@ -220,16 +221,16 @@ class ProviderSelector:
         return scatter([1.0], [chosen], len(self._names))
 
     def _weigh(
-        self, request: Request, candidates: list[int]
-    ) -> tuple[list[float], Reason, Pending]:
-        features = features_of(request)
+        self, request: Request, features: Features, candidates: list[int]
+    ) -> tuple[list[float], Reason, float]:
+        """Every provider's chance, the reason, and the quality expected of the baseline."""
         qualities, deviations = self._quality.predict(features)
         if not math.isfinite(sum(qualities.tolist())):
             raise ArithmeticError(f"the predicted qualities are {qualities}")
-        entry = Pending(features, 0, 0.0, min(max(qualities.item(self._baseline), 0.0), 1.0))
+        expected = min(max(qualities.item(self._baseline), 0.0), 1.0)
         self._usage.learn_input(request.input_tokens)
         if not self._tally.rated:
-            return self._default(candidates), "no_feedback", entry
+            return self._default(candidates), "no_feedback", expected
 
         some = slice(None) if len(candidates) == len(self._names) else candidates
         costs = self._usage.relative_costs(request.input_tokens)
@@ -246,7 +247,7 @@ class ProviderSelector:
         chances = scatter(with_uniform(own, self._settings.epsilon), candidates, len(self._names))
         if not math.isclose(sum(chances), 1.0):
             raise ArithmeticError(f"the probabilities are {chances}")
-        return chances, reason, entry
+        return chances, reason, expected
 
     def _remember(self, decision_id: str, entry: Pending) -> None:
         self._tally.served[self._names[entry.provider]] += 1
