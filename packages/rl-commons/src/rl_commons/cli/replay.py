@@ -1,4 +1,4 @@
-"""The `rl-commons` command."""
+"""`rl-commons replay`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,6 @@ from proving_ground_edges.cli import (
     JsonFlag,
     Seed,
     format_estimate,
-    make_app,
     note,
     print_json,
     print_table,
@@ -21,14 +20,7 @@ from rl_commons import deployment
 from rl_commons.deployment import workload
 from rl_commons.deployment.replays import MAX_SHUFFLES
 
-app = make_app(
-    "rl-commons",
-    "Learn which LLM provider to use, at a quality floor that you choose.",
-    distribution="rl-commons",
-)
 
-
-@app.command()
 def replay(
     file: Annotated[
         Path | None,
