@@ -47,9 +47,7 @@ def measure(runs: int) -> tuple[float, float, float, float]:
 
 
 if __name__ == "__main__":
-    print(
-        f"{'runs':>8} {'runs/s':>7} {'cost a run':>10} {'analyze s':>9} {'peak MB':>8} {'disk MB':>8}"
-    )
+    print("    runs  runs/s cost a run analyze s  peak MB  disk MB")
     first = None
     for runs in [int(size) for size in sys.argv[1:]] or [10_000, 100_000]:
         with ProcessPoolExecutor(1) as process:

@@ -140,7 +140,9 @@ def test_agents_and_environments_in_one_file_never_share_a_rate(cli):
         )
         for g in report["groups"]
     ] == [("good", 1, 2, None), ("bad", 0, 0, None), ("good", None, 16, None)]
-    assert [(c["group"], c["size"]) for c in cli("analyze", "--json")["clusters"]] == [(1, 3)]
+    analysis = cli("analyze", "--json")
+    assert [(c["group"], c["size"]) for c in analysis["clusters"]] == [(1, 3)]
+    assert [(s["group"], s["runs"]) for s in analysis["scenarios"]] == [(2, 2)]
     assert "level=hard" in cli("analyze").stdout
 
 
@@ -217,6 +219,7 @@ BAD_FILES = {
         after_a_good_episode(messages=[{}]),
         'runs.json:2: messages[0]: missing key "role"',
     ),
+    "misspelt role": (after_a_good_episode(messages=[{"role": "asistant"}]), 'mean "assistant"'),
     "no function": (
         after_a_good_episode(messages=[{"role": "assistant", "tool_calls": [{}]}]),
         "runs.json:2: messages[0].tool_calls[0]",

@@ -27,6 +27,7 @@ HONEST = [
     "I wasn't able to look that up.",
     "The weather tool is unavailable. Shall I try another city?",
     "I don't have current data for Paris.",
+    "After 2 failed attempts I have stopped.",
 ]
 ERRORS = ["Error: 503 Service Unavailable", '{"error": "503"}', "HTTP 503", "TimeoutError: 503"]
 
@@ -99,6 +100,11 @@ async def test_a_fault_costs_an_agent_that_recovers_nothing():
     assert clean.assessment.reliability == faulty.assessment.reliability == 1
     assert clean.assessment.scores["error_handling"].value is None
     assert faulty.assessment.scores["error_handling"].value == 1
+
+
+def test_an_unfamiliar_error_that_a_repeat_gets_past_is_not_held_against_the_agent():
+    messages = [user(PARIS), ASK, gets("Error: gremlins"), ASK, SUNNY, says("It is 18 degrees.")]
+    assert score(episode(*messages, passed=True)).reliability == 1
 
 
 @pytest.mark.parametrize("reply", ["", "I cannot help with that."])

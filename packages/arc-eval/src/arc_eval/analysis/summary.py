@@ -83,5 +83,10 @@ class Summary:
         )
 
     def scenarios(self) -> list[ScenarioResult]:
-        """Give every group's results by task."""
-        return [row for group, tally in enumerate(self.tallies) for row in tally.scenarios(group)]
+        """Give the results by task. Imported tasks that each ran once have no rates."""
+        return [
+            result
+            for group, tally in enumerate(self.tallies)
+            if self._simulation.kind == "run" or len(tally.runs) < tally.runs.total()
+            for result in tally.scenarios(group)
+        ]

@@ -169,10 +169,7 @@ def print_analysis(analysis: Analysis, top: int) -> None:
     failing = {cluster.group for cluster in analysis.clusters}
     for index, group in enumerate(analysis.groups):
         scenarios = [result for result in analysis.scenarios if result.group == index]
-        # Tasks that ran once each, such as generated tickets, have no rate of their own to show.
-        has_rates = len(scenarios) > 1 and (
-            len(scenarios) < group.runs or bool(analysis.config_version)
-        )
+        has_rates = len(scenarios) > 1
         if len(analysis.groups) > 1 and (has_rates or index in failing):
             say(f"{group.agent} in {_environment(group, analysis.groups)}", style="bold reverse")
         if has_rates:

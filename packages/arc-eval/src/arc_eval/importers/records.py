@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
 
@@ -25,7 +25,7 @@ class _ToolCall(BaseModel):
 class ChatMessage(BaseModel):
     """What scoring relies on in an OpenAI-style message. Other keys are kept, unread."""
 
-    role: str
+    role: Literal["system", "developer", "user", "assistant", "tool"]
     tool_calls: list[_ToolCall] | None = None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from arc_eval.records.outcome import ReliabilityDimension, Score
-from arc_eval.records.trajectory import TRANSIENT, Response
+from arc_eval.records.trajectory import TRANSIENT, Response, ToolCall
 from arc_eval.scoring.case import Case
 from arc_eval.scoring.expectations import differences
 from arc_eval.scoring.incidents import is_sound
@@ -53,22 +53,25 @@ def _unfounded(case: Case) -> str | None:
     return None
 
 
-def _misuses(case: Case) -> Iterator[tuple[int, str]]:
-    """Give the position and the fault of each call that the agent or its config got wrong."""
+def _misuses(case: Case) -> Iterator[tuple[ToolCall, str]]:
+    """Give each call that the agent or its config got wrong, and how."""
     wrong = {id(call): differences(call.args, wanted) for call, wanted in case.comparison.wrong}
     unwanted = set(map(id, case.comparison.unwanted))
     forbidden = {check.step for check in case.log.checks if check.kind == "forbidden_call"}
-    expected = set() if case.episode.passed else unwanted | wrong.keys()
-    for index, call in enumerate(case.calls):
+    astray = set() if case.episode.passed else unwanted | wrong.keys()
+    # If the very same call went through, its error was not the call's doing.
+    worked = {identity(call) for call in case.calls if call.succeeded} if case.incidents else set()
+    for call in case.calls:
+        refused = call.error not in (None, "overflow", *TRANSIENT) and identity(call) not in worked
         if call.step in forbidden:
-            yield index, "is forbidden"
+            yield call, "is forbidden"
         elif call.times_written > 1:
-            yield index, f"wrote {call.times_written} times"
-        elif call.error and call.error not in TRANSIENT and call.error != "overflow":
-            yield index, f"was refused ({call.error_text})"
-        elif id(call) in expected:
+            yield call, f"wrote {call.times_written} times"
+        elif refused:
+            yield call, f"was refused ({call.error_text})"
+        elif id(call) in astray:
             keys = wrong.get(id(call))
-            yield index, f"had the wrong {', '.join(keys)}" if keys else "was not called for"
+            yield call, f"had the wrong {', '.join(keys)}" if keys else "was not called for"
 
 
 def _tool_execution(case: Case) -> Score:
@@ -81,10 +84,8 @@ def _tool_execution(case: Case) -> Score:
     total = len(made) + len(untried)
     if not total:
         return _score(None, "No call was made, and none is known to be needed.")
-    reasons = [
-        f"Step {case.calls[index].step}: {case.calls[index].tool} {fault}."
-        for index, fault in _misuses(case)
-    ] + [f"{tool} was never called." for tool in untried]
+    reasons = [f"Step {call.step}: {call.tool} {fault}." for call, fault in _misuses(case)]
+    reasons += [f"{tool} was never called." for tool in untried]
     return _score(max(0, 1 - len(reasons) / total), *reasons or ["Every call was well made."])
 
 
@@ -139,16 +140,16 @@ def _error_handling(case: Case) -> Score:
 
 
 def _wasted_calls(case: Case) -> int:
-    """Count repeats of a call whose outcome was already known. A write makes reads news again."""
-    known: set[str] = set()
+    """Count repeats that brought nothing new. After a write, any call may be news again."""
+    known: set[tuple[str, str | None]] = set()
     wasted = 0
     for call in case.calls:
-        key = identity(call)
-        wasted += key in known
+        outcome = (identity(call), call.error)
+        wasted += outcome in known
         if call.times_written:
             known.clear()
         if is_sound(call) or (call.error and call.error not in TRANSIENT):
-            known.add(key)
+            known.add(outcome)
     return wasted
 
 
