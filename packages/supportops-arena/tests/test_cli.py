@@ -1,4 +1,7 @@
 import json
+import shutil
+import subprocess
+import sysconfig
 
 import pytest
 from arena_packs import PRINTERS
@@ -10,6 +13,7 @@ from supportops_arena.cli import app
 
 AGENTS = """
 def quitter(observation):
+    print("a user's own debugging line")
     return {"action_name": "close_without_fix", "rationale": "[bold]<b>no</b>"}
 
 class Counter:
@@ -125,6 +129,19 @@ def test_a_users_instance_is_kept_across_episodes(run):
     assert result["steps"]["mean"] == (3 + 1) / 2
 
 
+def test_saved_episodes_load_with_arc_eval_import(run, missing, tmp_path):
+    program = shutil.which("arc-eval", path=sysconfig.get_path("scripts"))
+    if program is None:
+        missing("arc-eval is not installed")
+    line = "evaluate --agent random --level hard --episodes 12 --episodes-out e.jsonl --json"
+    [result] = run(line)["results"]
+    # A bare environment, so that the store is the default one, in this test's folder.
+    command = [program, "import", "e.jsonl", "--json"]
+    stored = json.loads(subprocess.check_output(command, env={"HOME": str(tmp_path)}))
+    assert stored["runs"] == 12
+    assert stored["mean_return"]["mean"] == pytest.approx(result["return"]["mean"])
+
+
 def test_one_episode_has_no_interval():
     [result] = evaluate(["expert"], pack=PRINTERS, episodes=1)
     assert (result.mean_return.low, result.mean_return.n) == (None, 1)
@@ -167,6 +184,10 @@ def test_an_agents_text_reaches_the_terminal_as_text(run):
     text = run("explain --agent mine.py:Counter --pack PACK").stdout
     assert "[red]oops" in text
     assert "\x1b" not in text
+
+
+def test_what_an_agent_prints_stays_out_of_explains_json(run):
+    assert run("explain --agent mine.py:quitter --pack PACK --json")["return"] == -1.02
 
 
 def test_check_prints_the_figures_and_strict_fails_on_a_warning(run, tmp_path):
@@ -224,7 +245,7 @@ def test_a_bad_pack_exits_2_with_file_place_and_cause_and_stores_nothing(
         ("--agent mine.py:number", "mine.py:number: expected a plain function"),
         ("--agent mine.py:awaits", "mine.py:awaits: expected a plain function"),
         ("--pack PACK --agent mine.py:silent", "action from mine.py:silent: expected keys"),
-        ("--pack PACK --agent expert --agent mine.py:crashes", "mine.py:15: ZeroDivisionError"),
+        ("--pack PACK --agent expert --agent mine.py:crashes", "mine.py:16: ZeroDivisionError"),
         ("--pack PACK --agent mine.py:crashes", "step 3)"),
     ],
 )

@@ -1,5 +1,7 @@
 """`supportops evaluate`."""
 
+import sys
+from contextlib import redirect_stdout
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,7 +49,11 @@ def command(
 
     agents = agent or list(AGENT_NAMES)
     levels = 1 if level or pack else len(TaskLevel)
-    with progress("Playing", len(agents) * levels * episodes) as advance:
+    # What a user's agent prints is no part of the result.
+    with (
+        progress("Playing", len(agents) * levels * episodes) as advance,
+        redirect_stdout(sys.stderr),
+    ):
         results = evaluate(
             agents,
             level=level,

@@ -1,6 +1,8 @@
 """`supportops explain`."""
 
+import sys
 import textwrap
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,11 +51,11 @@ def command(
         raise InputError("a saved episode has its own; leave it out", file=f"--{min(given)}")
     if episode and not file:
         raise InputError("needs a file of saved episodes", file="--episode")
-    story = (
-        explain_saved(file, episode=episode or 1, pack=pack)
-        if file
-        else explain(pack=pack, **given)
-    )
+    if file:
+        story = explain_saved(file, episode=episode or 1, pack=pack)
+    else:
+        with redirect_stdout(sys.stderr):  # What a user's agent prints is no part of the result.
+            story = explain(pack=pack, **given)
     if as_json:
         print_json(story)
     else:
@@ -63,9 +65,8 @@ def command(
 def _paragraph(label: str, text: str, *, style: str = "") -> None:
     indent = " " * len(label)
     for line in text.split("\n"):
-        say(
-            textwrap.fill(line, _WIDTH, initial_indent=label, subsequent_indent=indent), style=style
-        )
+        wrapped = textwrap.fill(line, _WIDTH, initial_indent=label, subsequent_indent=indent)
+        say(wrapped, style=style)
         label = indent
 
 
@@ -80,11 +81,12 @@ def _print_story(story: "Explanation") -> None:
     say()
     for name, title in story.causes.items():
         _paragraph("Cause: ", f"{title} ({name})", style="bold")
-    verdict = f"Step {story.worst_step} lost the most." if story.worst_step else "No step lost any."
-    outcome = str(story.outcome).replace("_", " ")
-    say(
-        f"Outcome: {outcome}. Return {story.total_reward:.2f}, regret {story.regret:.3f}. {verdict}"
+    verdict = (
+        f"Step {story.worst_step} lost the most." if story.worst_step else "No step lost anything."
     )
+    outcome = str(story.outcome).replace("_", " ")
+    totals = f"Return {story.total_reward:.2f}, regret {story.regret:.3f}."
+    _paragraph("Outcome: ", f"{outcome}. {totals} {verdict}")
     _paragraph(
         "",
         f"The expert, who knows the odds but not the cause, expects {story.expected:.2f} from such "

@@ -86,6 +86,8 @@ def evaluate(
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"expected 1 to {MAX_EPISODES:,}, got {episodes}", key="episodes")
     entrants = [enter(spec) for spec in ([agents] if isinstance(agents, str) else agents)]
+    if not entrants:
+        raise InputError("expected at least one", key="agents")
     scenarios = choose_scenarios(level=level, pack=pack, split=split)
     if pack and episodes_out and Path(pack).resolve() == Path(episodes_out).resolve():
         raise InputError("is the pack; write the episodes to another file", file=episodes_out)

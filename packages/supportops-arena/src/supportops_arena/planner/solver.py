@@ -91,10 +91,11 @@ def solve(problem: Problem) -> Table:
     for odds in problem.odds:
         unseen_or_seen = np.hstack([np.ones((len(odds), 1)), odds])
         chance = (chance[:, :, None] * unseen_or_seen[:, None, :]).reshape(len(odds), -1)
-    weighted = np.empty((chance.shape[1], sets))
-    values = np.empty(weighted.shape, np.float32)
+    weighted = np.zeros((chance.shape[1], sets))
+    values = np.zeros(weighted.shape, np.float32)
 
-    for seen, (rows, diagnostics) in reversed(list(enumerate(_finding_layers(tuple(axes))))):
+    reachable = _finding_layers(tuple(axes))[: problem.steps + 1]
+    for seen, (rows, diagnostics) in reversed(list(enumerate(reachable))):
         joint = chance[:, rows]
         mass = problem.remains @ joint  # (F, rows): of reaching each state
 

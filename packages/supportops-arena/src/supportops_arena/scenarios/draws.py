@@ -1,7 +1,9 @@
 """Named random draws from a seed."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import accumulate
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -28,10 +30,5 @@ class Draws:
 
     def weighted(self, label: str, options: Sequence[T], odds: Sequence[float]) -> T:
         """One of the options, in proportion to its odds."""
-        point = self.integer(label) / 2**53 * sum(odds)
-        for option, chance in zip(options, odds, strict=True):
-            if chance:
-                chosen, point = option, point - chance
-                if point < 0:
-                    break
-        return chosen
+        edges = list(accumulate(odds))
+        return options[bisect(edges, self.integer(label) / 2**53 * edges[-1])]

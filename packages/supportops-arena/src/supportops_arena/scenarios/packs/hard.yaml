@@ -64,7 +64,7 @@ symptoms:
           - "WARN certwatch: the federation certificate has two months left"
     article:
       train:
-        - "KB3101, SSO incidents. Token endpoint slow, threads stuck: restart the token service. Controllers disagree, recent changes missing: LDAP replication. Assertions not yet valid, NTP offset: time service. Users thrown out, evictions: session cache. Bad signatures after a rollover: identity team. Two faults can coincide, and the status page lags."
+        - "KB3101, SSO incidents. Token endpoint slow, threads stuck: restart the token service. Controllers disagree, recent changes missing: LDAP replication. Fresh tokens refused, NTP alarm: time service. Users thrown out, memory full: session cache. Bad signatures after a rollover: identity team. Two faults can coincide, and the status page lags."
         - "KB3102, many cannot sign in. If tokens are not issued, suspect the token service. If issued but refused, compare clocks (time service), then key ids (identity team). If only new passwords or groups fail, restart LDAP replication. If sessions vanish in minutes, the session cache is full. Trust probes over dashboards; skip test systems' logs."
       test:
         - "KB3640, federation triage. Apps that reject what we issue mean a drifting clock (restart time service) or an unpublished key (identity team). Timeouts while issuing mean the token service. Stale directory data means LDAP replication. Repeated logouts mean the session cache. A fix that seems to fail may have cured one fault of two."
@@ -388,7 +388,7 @@ symptoms:
           - "ERROR squid-training: all upstreams dead, classroom closed"
     article:
       train:
-        - "KB3207, many sites fail. Name servers with different serials: restart the DNS secondary. Same serials, old answers cached: flush DNS. Proxy nodes falling in turn, 502s: restart the proxy pool. Clients using a retired proxy: renew proxy autoconfig. Issuer not trusted: PKI team. Loss in bursts, BGP resets: network team. Faults can coincide."
+        - "KB3207, many sites fail. Old addresses and refresh errors on ns2: restart the DNS secondary. Old addresses alone: flush DNS. Proxy nodes falling in turn: restart the proxy pool. Clients using a retired proxy: renew proxy autoconfig. Issuer not trusted: PKI team. Loss in bursts, BGP resets: network team. Faults can coincide."
         - "KB3208, partial web outage. Wrong addresses come from a failed zone transfer (DNS secondary) or a stale cache (flush). If going direct works, the proxy pool is overloaded or the autoconfig file is old. A missing intermediate is the PKI team's; editing trust stores will not help. A flapping WAN is the network team's. Dashboards lag."
       test:
         - "KB3702, web incident triage. Lookups wrong? Restart the DNS secondary if it trails the primary, otherwise flush. Fine without the proxy? Restart the pool if its nodes are saturated, otherwise refresh autoconfig. Privacy warnings go to the PKI team, and on-off loss of everything to the network team. Expect two faults at times."
@@ -714,7 +714,7 @@ symptoms:
           - "WARN av-lab: signature update failed on an offline image"
     article:
       train:
-        - "KB3315, saves hang. Disk latency on every host, lost paths: storage team. Fast disks but one session blocking others: database team. Workers bloated, long GC pauses: restart the app pool. Work accepted but stuck pending, deep queues: message broker. Only attachments fail, ICAP timeouts: file scanner. Two can coincide; dashboards lag."
+        - "KB3315, saves hang. Disk latency on every host, lost paths: storage team. Fast disks but one session blocking others: database team. Workers bloated, long GC pauses: restart the app pool. Work accepted but stuck pending, deep queues: message broker. Only attachments fail, uploads held: file scanner. Two can coincide; dashboards lag."
         - "KB3316, slow business apps. Slow SQL is a symptom of both storage and locks: look at the wait type, then escalate to the storage or database team. Slow pages that touch no data mean the app pool. Results that arrive an hour late mean the message broker. Uploads that stall at 100% mean the file scanner. Skip test systems' logs."
       test:
         - "KB3788, stalled transactions. If plain forms save and files do not, restart the file scanner. If jobs wait with no consumer, restart the message broker. If web workers are out of heap, recycle the app pool. Lock waits belong to the database team, and I/O waits or a degraded array to the storage team. A second fault may hide behind the first."

@@ -371,11 +371,11 @@ symptoms:
           - "ERROR Credential Manager: saved password for nas.home.arpa has expired"
     article:
       train:
-        - "KB2204, sign-in refused. Password past 90 days, or lockout (event 4740): reset credentials. Password accepted but codes refused: resync the authenticator. Laptop over 5 minutes out, Kerberos skew: set the system clock. A loop that a private window avoids: clear the browser profile. High risk after travel: only the security team can lift it."
+        - "KB2204, sign-in refused. Password past 90 days, or lockout (event 4740): reset credentials. Password accepted but codes refused: resync the authenticator. Laptop time over 5 minutes out: set the system clock. A loop that a private window avoids: clear the browser profile. High risk after travel: only the security team can lift it."
         - "KB2205, cannot log in. Which stage fails? Password stage: expired or locked, so reset credentials. Code stage: the authenticator has drifted. After both: conditional access (security team), stale cookies in the browser profile, or a wrong system clock that makes tokens look invalid. Check whose account a log line names."
       test:
         - "KB2512, login triage. A first-factor refusal is cured by a credential reset, whether from age or too many tries. One-time codes that are a few steps off need the authenticator resynced. If both factors pass, try a clean browser profile, compare the system clock with ours, and look for a risk hold, which is the security team's."
-        - "KB2513, access denied at sign-in. Endless redirects or oversized headers come from the browser profile. Tokens not yet valid come from the system clock. Rejected six-digit codes come from the authenticator. Old or locked passwords need resetting. Impossible travel alerts go to the security team; a reset does not clear them."
+        - "KB2513, access denied at sign-in. Endless redirects or oversized headers come from the browser profile. A computer that is minutes out needs its system clock set. Rejected six-digit codes come from the authenticator. Old or locked passwords need resetting. Impossible travel alerts go to the security team; a reset does not clear them."
     diagnostics:
       inspect_network:
         normal:
