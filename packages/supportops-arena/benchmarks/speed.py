@@ -11,7 +11,8 @@ from supportops_arena.models.observations import TaskLevel
 from supportops_arena.planner.planner import Planner
 from supportops_arena.scenarios.loading import level_scenario
 
-EPISODES = 3000
+EPISODES = 200
+ROUNDS = 40
 SCRIPT = [{"action_name": name} for name in (*map(str, DIAGNOSTICS), "flush_dns", "resolve_ticket")]
 
 
@@ -53,7 +54,8 @@ async def compare_with_idle() -> None:
     arena = SupportOpsArena()
     await arena.reset(seed=0, task_level="hard")
     idle = IdleArena(await arena.step(SCRIPT[0]))
-    rounds = [(await steps_per_second(arena), await steps_per_second(idle)) for _ in range(3)]
+    rounds = [(await steps_per_second(arena), await steps_per_second(idle)) for _ in range(ROUNDS)]
+    # The best round of each, as timeit does: other work on the machine only ever slows one.
     ours, theirs = map(max, zip(*rounds, strict=True))
     print(f"arena {ours:,.0f} steps/s, idle env {theirs:,.0f} steps/s, ratio {ours / theirs:.2f}")
 

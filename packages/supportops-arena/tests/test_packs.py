@@ -144,10 +144,13 @@ def test_a_pack_as_people_save_it_reads_like_the_clean_one(tmp_path, style):
 
 
 def test_braces_that_are_no_placeholder_stay_text():
-    text = '{hostname} said {"code": {0}} for {name.__class__} and {nobody}'
+    text = '{hostname} said {"code": {0}} for {name.__class__} and {nobody} {{site}} {'
     machine = machine_for(scenario_of(edited({f"{S}.tickets.train": text})))
     seen = machine.observe()
-    assert seen.ticket_summary == text.replace("{hostname}", seen.user_context.hostname)
+    user = seen.user_context
+    assert seen.ticket_summary == text.replace("{hostname}", user.hostname).replace(
+        "{site}", user.site
+    )
 
 
 def test_a_diagnostic_that_the_pack_leaves_out_shows_nothing_but_counts_towards_the_lock():
