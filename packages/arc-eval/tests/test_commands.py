@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import resource
 import signal
 import sqlite3
 import subprocess
@@ -276,6 +277,21 @@ async def test_a_stopped_run_keeps_its_work_and_resumes_to_the_unbroken_totals(
     resumed = await arc_eval.run(WEATHER, resume=simulation)
     unbroken = await arc_eval.run(WEATHER, trials=120)
     assert figures(resumed.model_dump()) == figures(unbroken.model_dump())
+
+
+def test_a_full_disk_gives_one_line_and_keeps_what_was_stored(cli, samples):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 2**20,) * 2)
+
+    command = [*COMMAND, "run", WEATHER, "--trials", "1000"]
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, preexec_fn=limit_files
+    )
+
+    assert done.returncode == 2
+    [_, error] = done.stderr.splitlines()
+    assert "store.sqlite3: the store cannot be used" in error
+    assert 0 < cli("analyze", "--json")["runs"] < 10_000
 
 
 def test_two_commands_at_once_on_one_new_store_both_succeed(samples, store):

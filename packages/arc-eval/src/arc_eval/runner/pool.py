@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 BATCH_SIZE = 500
@@ -25,34 +26,43 @@ async def run_pool(
     """
     waiting = iter(jobs)
     finished: list[Result] = []
-    one_writer = asyncio.Lock()
+    due, saved = asyncio.Event(), asyncio.Event()
 
     async def save() -> None:
-        async with one_writer:
-            if batch := finished[:]:
-                await keep(batch)
-                del finished[: len(batch)]
+        if batch := finished[:]:
+            await keep(batch)
+            del finished[: len(batch)]
+        saved.set()
 
     async def worker() -> None:
-        for job in waiting:
-            finished.append(await work(job))
-            if len(finished) >= BATCH_SIZE:
-                await asyncio.shield(save())
-            # A scripted run never waits, and would otherwise hold the loop against Ctrl-C.
-            await asyncio.sleep(0)
+        try:
+            for job in waiting:
+                finished.append(await work(job))
+                if len(finished) >= BATCH_SIZE:
+                    due.set()
+                    saved.clear()
+                    await saved.wait()
+                # A scripted run never waits, and would otherwise hold the loop against Ctrl-C.
+                await asyncio.sleep(0)
+        finally:
+            due.set()
 
-    tasks = {asyncio.create_task(worker()) for _ in range(workers)}
+    running = {asyncio.create_task(worker()) for _ in range(workers)}
+    saving: list[asyncio.Task[None]] = []
     try:
-        running = tasks
         while running:
-            done, running = await asyncio.wait(
-                running, timeout=BATCH_SECONDS, return_when=asyncio.FIRST_EXCEPTION
-            )
-            for task in done:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(BATCH_SECONDS):
+                    await due.wait()
+            due.clear()
+            for task in [task for task in running if task.done()]:
+                running.remove(task)
                 task.result()
-            await asyncio.shield(save())
+            # Shielded, so that Ctrl-C lets a write that has begun come to its end.
+            saving = [asyncio.create_task(save())]
+            await asyncio.shield(saving[0])
     finally:
-        for task in tasks:
+        for task in running:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*running, *saving, return_exceptions=True)
         await save()
