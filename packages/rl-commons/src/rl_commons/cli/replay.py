@@ -19,6 +19,8 @@ from proving_ground_schema import InputError
 from rl_commons import deployment
 from rl_commons.deployment import workload
 from rl_commons.deployment.replays import MAX_SHUFFLES
+from rl_commons.reports import save_replay_report
+from rl_commons.reports.extra import require_serve
 
 
 def replay(
@@ -49,6 +51,9 @@ def replay(
     decisions_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a CSV of shuffle, row and model.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw cost against quality, as HTML.")
+    ] = None,
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
@@ -58,9 +63,9 @@ def replay(
     if not 1 <= shuffles <= MAX_SHUFFLES:
         raise InputError(f"expected 1 to {MAX_SHUFFLES}, got {shuffles}", file="--shuffles")
     outcomes, baseline = _workload(file, prices, baseline)
-    for source in filter(None, (file, prices)):
-        if decisions_out and decisions_out.exists() and decisions_out.samefile(source):
-            raise InputError(f"would overwrite the input {source}", file="--decisions-out")
+    _check_outputs([file, prices], decisions_out, report)
+    if report:
+        require_serve()
 
     with progress("Replaying", shuffles) as advance:
         try:
@@ -77,6 +82,9 @@ def replay(
             raise InputError(error.message, file=file, key="--baseline") from None
     if decisions_out:
         result.write_decisions(decisions_out)
+    if report:
+        name = file.name if file else "A generated workload"
+        save_replay_report(result, outcomes, report, name=name)
 
     if baseline_quality is not None and abs(baseline_quality - result.baseline_quality) > 0.005:
         note(
@@ -90,13 +98,24 @@ def replay(
     if as_json:
         print_json(result.summary())
     else:
-        _print(result, file.name if file else "Generated", floor, baseline_quality is not None)
+        _print(result, file.name if file else "Generated", baseline_quality is not None)
+        if report:
+            say(f"Wrote {report}")
 
 
 def _check_share(flag: str, value: float | None) -> None:
     if value is not None and not 0 < value <= 1:
         hint = f"; for {value:g}%, write {value / 100:g}" if 1 < value <= 100 else ""
         raise InputError(f"expected a number above 0 and at most 1, got {value:g}{hint}", file=flag)
+
+
+def _check_outputs(inputs: list[Path | None], decisions: Path | None, report: Path | None) -> None:
+    for flag, output in ("--decisions-out", decisions), ("--report", report):
+        for source in filter(None, inputs):
+            if output and output.exists() and output.samefile(source):
+                raise InputError(f"would overwrite the input {source}", file=flag)
+    if decisions and report and decisions.resolve() == report.resolve():
+        raise InputError("names the same file as --decisions-out", file="--report")
 
 
 def _workload(
@@ -115,9 +134,9 @@ def _workload(
     return outcomes, baseline
 
 
-def _print(result: deployment.Replay, source: str, floor: float, told: bool) -> None:
+def _print(result: deployment.Replay, source: str, told: bool) -> None:
     references = {"best fixed mix": result.best_fixed_mix, "oracle": result.oracle}
-    say(f"{source}: {result.rows.shape[1]:,} prompts, floor {floor:g}", style="bold")
+    say(f"{source}: {result.rows.shape[1]:,} prompts, floor {result.floor:g}", style="bold")
     known = "given to" if told else "estimated by"
     say(f"Baseline {result.baseline}: quality {result.baseline_quality:.3f}, {known} the selector")
     say()
@@ -143,7 +162,5 @@ def _print(result: deployment.Replay, source: str, floor: float, told: bool) -> 
         ["share of prompts", "selector", "mix", "oracle"],
         [[name, *(f"{mix[name]:.1%}" for mix in mixes)] for name in result.shares],
     )
-    if result.floor_met < 0.95 * result.shuffles:
-        say("The floor was often missed: do not count on this saving.")
-    elif result.cost_cut.mean <= result.best_fixed_mix.cost_cut:
-        say("Here a fixed mix does as well, if you know each model's quality beforehand.")
+    if verdict := result.verdict():
+        say(verdict)

@@ -49,6 +49,7 @@ class Replay:
     Attributes:
         baseline: The baseline's name, as the table spells it.
         baseline_quality: Its true mean quality on the table.
+        floor: The share of that quality which was to be kept.
         cost_cut: The share of the baseline's cost saved, the cost of learning included.
         quality_ratio: Mean quality over the baseline's.
         floor_met: How many shuffles had a mean quality of at least floor × the baseline's.
@@ -62,6 +63,7 @@ class Replay:
 
     baseline: str
     baseline_quality: float
+    floor: float
     cost_cut: Estimate
     quality_ratio: Estimate
     floor_met: int
@@ -82,6 +84,14 @@ class Replay:
             "best_fixed_mix": self.best_fixed_mix.cost_cut,
             "oracle": self.oracle.cost_cut,
         }
+
+    def verdict(self) -> str:
+        """A warning that the figures call for, in words; or nothing."""
+        if self.floor_met < 0.95 * self.shuffles:
+            return "The floor was often missed: do not count on this saving."
+        if self.cost_cut.mean <= self.best_fixed_mix.cost_cut:
+            return "Here a fixed mix does as well, if you know each model's quality beforehand."
+        return ""
 
     def write_decisions(self, path: FilePath) -> None:
         """Write a CSV of ``shuffle``, ``row`` and ``model``, in the order of serving."""
@@ -157,6 +167,7 @@ def replay(
     return Replay(
         baseline=names[column],
         baseline_quality=full_quality,
+        floor=settings.floor,
         cost_cut=Estimate.of_mean(1 - costs[rows, choices].mean(axis=1) / full_cost),
         quality_ratio=Estimate.of_mean(delivered / full_quality),
         floor_met=int((delivered >= target - hindsight.ROUNDING).sum()),
