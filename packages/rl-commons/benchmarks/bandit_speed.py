@@ -1,6 +1,7 @@
 """CPU time to decide and learn, beside Vowpal Wabbit's Python binding, which must be installed."""
 
 import statistics
+import sys
 import time
 
 import numpy as np
@@ -9,6 +10,7 @@ import vowpalwabbit
 from rl_commons import ContextualBandit
 
 ARMS, FEATURES, STEPS, ROUNDS = 8, 32, 3000, 7
+WANTED_RATIO = 5
 
 world = np.random.default_rng(0)
 STATES = world.normal(size=(STEPS, FEATURES)) / FEATURES**0.5
@@ -47,6 +49,8 @@ def main() -> None:
     medians = {name: statistics.median(times) for name, times in seconds.items()}
     for name, median in medians.items():
         print(f"{name:9}{median * 1e6:6.0f} µs{medians['vowpal'] / median:6.1f} × as fast")
+    if medians["vowpal"] < WANTED_RATIO * medians["ucb"]:
+        sys.exit(f"UCB is less than {WANTED_RATIO} times as fast")
 
 
 if __name__ == "__main__":

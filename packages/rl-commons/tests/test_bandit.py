@@ -106,44 +106,6 @@ def test_epsilon_is_spread_over_the_allowed_arms_only():
     assert bandit.select_action(ONE, mask=[1, 0, 1]).probabilities == pytest.approx((0.1, 0, 0.9))
 
 
-@pytest.mark.parametrize("kind", ["ucb", "thompson"])
-class TestOverTime:
-    def test_it_finds_the_best_arm_and_explores_less(self, kind):
-        early, overall, best = [], [], []
-        for seed in range(20):
-            bandit = ContextualBandit(n_arms=3, n_features=1, exploration=kind, seed=seed)
-            pull(bandit, [0.2, 0.8, 0.5], 40, seed)
-            early.append(bandit.get_metrics()["exploration_rate"])
-            best.append(pull(bandit, [0.2, 0.8, 0.5], 200, seed + 100) == 1)
-            overall.append(bandit.get_metrics()["exploration_rate"])
-        assert np.mean(best) > 0.8
-        assert np.mean(overall) < np.mean(early) / 2
-
-    def test_identical_arms_give_no_preference_across_seeds(self, kind):
-        shares = []
-        for seed in range(60):
-            bandit = ContextualBandit(n_arms=2, n_features=1, exploration=kind, seed=seed)
-            shares.append(pull(bandit, [0.5, 0.5], 20, seed).mean())
-        assert np.mean(shares) == pytest.approx(0.5, abs=0.12)
-
-    def test_only_forgetting_recovers_quickly_when_the_best_arm_degrades(self, kind):
-        def share_after_change(forgetting):
-            bandit = ContextualBandit(
-                n_arms=2, n_features=1, exploration=kind, forgetting=forgetting, seed=0
-            )
-            pull(bandit, [0.9, 0.6], 1500)
-            return pull(bandit, [0.1, 0.6], 400, seed=1)[200:].mean()
-
-        assert share_after_change(0.01) > 0.8
-        assert share_after_change(0) < 0.3
-
-    def test_a_better_arm_added_later_takes_over(self, kind):
-        bandit = ContextualBandit(n_arms=2, n_features=1, exploration=kind, seed=0)
-        pull(bandit, [0.3, 0.5], 200)
-        assert bandit.add_arm() == 2
-        assert (pull(bandit, [0.3, 0.5, 0.9], 300) == 2).mean() > 0.8
-
-
 def test_a_retired_arm_is_never_chosen_and_its_id_never_returns(tmp_path):
     bandit = ContextualBandit(n_arms=3, n_features=1, epsilon=0.3, seed=0)
     pull(bandit, [0.1, 0.5, 0.9], 100)

@@ -1,6 +1,5 @@
 import dataclasses
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -116,17 +115,6 @@ def test_a_state_that_holds_nan_never_replaces_a_good_file(path):
     before = path.read_bytes()
     with pytest.raises(ValueError, match='"w" holds NaN'):
         checkpoints.save(path, Checkpoint("any", {}, {}, {"w": np.array([np.nan])}))
-    assert path.read_bytes() == before
-
-
-def test_a_kill_during_a_save_leaves_the_old_file_whole(path):
-    before = path.read_bytes()
-    program = (
-        "import os, sys, rl_commons\n"
-        "os.fsync = lambda _: os._exit(9)\n"
-        "rl_commons.ContextualBandit(n_arms=5, n_features=5).save(sys.argv[1])"
-    )
-    assert subprocess.run([sys.executable, "-c", program, path], check=False).returncode == 9
     assert path.read_bytes() == before
 
 

@@ -4,6 +4,8 @@ import functools
 import gc
 import json
 import math
+import subprocess
+import sys
 import tracemalloc
 from collections import Counter
 
@@ -11,16 +13,53 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
-from rl_commons import ContextualBandit, RLAction, RLAgent, RLReward, RLState
+from proving_ground_schema import InputError
+from rl_commons import (
+    ContextualBandit,
+    DQNAgent,
+    MultiArmedBandit,
+    NeuralBandit,
+    RLAction,
+    RLAgent,
+    RLReward,
+    RLState,
+)
 
 ACTIONS, FEATURES = 3, 4
 
 bandit = functools.partial(ContextualBandit, n_arms=ACTIONS, n_features=FEATURES)
+context_free = functools.partial(MultiArmedBandit, n_arms=ACTIONS)
+neural = functools.partial(
+    NeuralBandit, n_arms=ACTIONS, n_features=FEATURES, hidden=[16], buffer_size=400, refit_every=20
+)
+dqn = functools.partial(
+    DQNAgent,
+    n_actions=ACTIONS,
+    n_features=FEATURES,
+    hidden=[16],
+    learning_rate=0.01,
+    batch_size=32,
+    buffer_size=120,
+    learning_starts=16,
+    train_every=3,
+    target_every=5,
+    epsilon_steps=200,
+)
 LEARNERS = {
     "ucb": bandit,
     "thompson": functools.partial(bandit, exploration="thompson"),
     "ucb-forgetting-epsilon": functools.partial(bandit, forgetting=0.002, epsilon=0.1),
+    "context-free-ucb": context_free,
+    "context-free-thompson": functools.partial(
+        context_free, exploration="thompson", forgetting=0.002
+    ),
+    "neural": functools.partial(neural, exploration="thompson", forgetting=0.001),
+    "dqn": functools.partial(dqn, double=False, dueling=False, standardize=False),
+    "dqn-every-option": functools.partial(
+        dqn, prioritized=True, learning_rate_end=0.001, anneal_steps=400
+    ),
 }
 
 
@@ -30,16 +69,20 @@ def make(request):
 
 
 def play(agent, steps, *, seed=0, informative=True):
-    """Each step shows one action's cue. That action pays 0.9, and the others 0.2."""
+    """Each step shows one action's cue. That action pays 0.9, and the others 0.2.
+
+    For a learner that cannot see the cue, it is always action 1's.
+    """
     world = np.random.default_rng(seed)
     history = []
-    for _ in range(steps):
+    for step in range(steps):
         cue, other = world.integers(ACTIONS, size=2)
+        cue = 1 if isinstance(agent, MultiArmedBandit) else cue
         state = np.append(np.eye(ACTIONS)[cue], 1.0)
         action = agent.select_action(state)
         right = action.action_id == (cue if informative else other)
         reward = float(world.random() < (0.9 if right else 0.2))
-        agent.update(state, action, reward, next_state=state, terminated=True)
+        agent.update(state, action, reward, next_state=state, terminated=step % 4 > 0)
         history.append((action, right))
     return history
 
@@ -53,8 +96,23 @@ def late_accuracy(history):
     return np.mean([right for _, right in history[-300:]])
 
 
-def test_it_learns_the_best_action_for_each_state(make):
-    assert late_accuracy(play(make(), 700)) > 0.8
+def test_it_learns_the_best_action_for_each_state_and_explores_less(make):
+    agent = make()
+    play(agent, 50)
+    early, (_, weights) = agent.get_metrics(), snapshot(agent)
+    assert late_accuracy(play(agent, 700, seed=1)) > 0.8  # Random actions get a third.
+    assert snapshot(agent)[1] != weights
+    assert 0.6 < agent.get_metrics()["mean_reward"] < 0.95
+    assert agent.get_metrics()["exploration_rate"] < early["exploration_rate"] / 2
+
+
+def test_identical_actions_give_no_preference_across_seeds(make):
+    favourites = Counter()
+    for seed in range(45):
+        agent = make(seed)
+        play(agent, 25, seed=seed, informative=False)
+        favourites[agent.select_action([0, 0, 0, 1], explore=False).action_id] += 1
+    assert stats.chisquare([favourites[action] for action in range(ACTIONS)]).pvalue > 0.005
 
 
 def test_it_learns_nothing_when_the_state_says_nothing(make):
@@ -69,7 +127,7 @@ def test_a_seed_repeats_a_run_and_other_seeds_do_not(make):
 
 def test_greedy_selection_changes_nothing(make):
     agent = make()
-    play(agent, 100)
+    play(agent, 300)
     before = snapshot(agent)
     action = agent.select_action([0, 1, 0, 1], explore=False)
     assert (action.action_id, action.probability) == (1, 1.0)
@@ -104,8 +162,10 @@ def test_a_masked_action_has_no_probability_and_the_rest_sum_to_one(make, mask, 
 def test_plain_and_wrapped_inputs_are_the_same(make):
     plain, wrapped, state = make(), make(), [0.5, 0, 1, 1]
     assert plain.select_action(state) == wrapped.select_action(RLState(state, {"user": 7}))
-    plain.update(np.float32(state), np.int64(2), np.float32(0.5))
-    wrapped.update(RLState(state), RLAction(2), RLReward(0.5, {"quality": 1.0}))
+    plain.update(np.float32(state), np.int64(2), np.float32(0.5), next_state=state)
+    wrapped.update(
+        RLState(state), RLAction(2), RLReward(0.5, {"quality": 1.0}), next_state=RLState(state)
+    )
     assert snapshot(plain) == snapshot(wrapped)
 
 
@@ -149,14 +209,26 @@ BAD_CALLS = {
 }
 
 
-@pytest.mark.parametrize("cause", BAD_CALLS)
-def test_bad_input_is_refused_and_changes_nothing(make, cause):
+def test_bad_input_is_refused_and_changes_nothing(make):
     agent = make()
-    play(agent, 5)
+    play(agent, 30)
     before = snapshot(agent)
-    with pytest.raises(ValueError, match=cause):
-        BAD_CALLS[cause](agent)
-    assert snapshot(agent) == before
+    for cause, call in BAD_CALLS.items():
+        if cause.startswith("expected 4 features") and isinstance(agent, MultiArmedBandit):
+            continue  # It takes a state of any length.
+        with pytest.raises(ValueError, match=cause):
+            call(agent)
+        assert snapshot(agent) == before, cause
+
+
+def test_the_largest_inputs_leave_it_finite(make, tmp_path):
+    agent, world = make(), np.random.default_rng(0)
+    play(agent, 30)
+    for state in world.choice([-1e12, 0, 1e12], size=(60, FEATURES)):
+        action = agent.select_action(state)
+        assert sum(action.probabilities) == pytest.approx(1)
+        agent.update(state, action, state[0], next_state=-state)
+    agent.save(tmp_path / "agent")  # It refuses NaN and infinity.
 
 
 def test_a_loaded_learner_continues_exactly(make, tmp_path):
@@ -168,11 +240,66 @@ def test_a_loaded_learner_continues_exactly(make, tmp_path):
     assert snapshot(agent) == snapshot(own) == snapshot(by_kind)
 
 
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda data: data[:-1], "is truncated"),
+        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum does not match"),
+        (lambda data: data.replace(b'version":"1"', b'version":"2"'), "version 2, newer than"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused_with_the_cause(make, tmp_path, damage, cause):
+    path = tmp_path / "agent"
+    make().save(path)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match=cause):
+        RLAgent.load(path)
+
+
+KILLED_WHILE_SAVING = """
+import os, signal, sys
+from rl_commons import RLAgent
+
+for path in sys.argv[1:]:
+    agent = RLAgent.load(path)
+    agent.update([0, 0, 0, 1], 0, 1.0, terminated=True)
+    if not (child := os.fork()):
+        os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+        agent.save(path)
+        os._exit(0)
+    print(type(agent).__name__, os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_a_fresh_process_opens_every_kind_and_a_kill_in_its_save_leaves_the_old_file(tmp_path):
+    agents = {tmp_path / name: make(seed=0) for name, make in LEARNERS.items()}
+    for path, agent in agents.items():
+        play(agent, 30)
+        agent.save(path)
+    printed = subprocess.check_output([sys.executable, "-c", KILLED_WHILE_SAVING, *agents])
+    assert printed.decode().splitlines() == [f"{type(a).__name__} -9" for a in agents.values()]
+    for path, agent in agents.items():
+        assert snapshot(RLAgent.load(path)) == snapshot(agent)
+
+
 def test_metrics_are_strict_json_from_the_start(make):
     agent = make()
-    assert json.loads(json.dumps(agent.get_metrics(), allow_nan=False))["updates"] == 0
-    play(agent, 10)
-    assert json.loads(json.dumps(agent.get_metrics(), allow_nan=False))["updates"] == 10
+    first = json.loads(json.dumps(agent.get_metrics(), allow_nan=False))
+    play(agent, 40)
+    later = json.loads(json.dumps(agent.get_metrics(), allow_nan=False))
+    assert [first[key] for key in ("decisions", "updates")] == [0, 0]
+    assert [later[key] for key in ("decisions", "updates")] == [40, 40]
+    assert all(0 < later[key] < 1 for key in ("exploration_rate", "mean_reward"))
+    averages = first.keys() & {"exploration_rate", "mean_reward", "loss", "mean_q"}
+    assert all(first[key] is None and later[key] is not None for key in averages)
+
+
+def traced_bytes():
+    gc.collect()
+    # NumPy looks methods up by new strings, which Python's cache keeps, up to a fixed number.
+    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+    return tracemalloc.get_traced_memory()[0]
 
 
 def test_memory_stops_growing(make):
@@ -180,12 +307,10 @@ def test_memory_stops_growing(make):
     play(agent, 300)
     tracemalloc.start()
     try:
-        play(agent, 300)
-        gc.collect()
-        before = tracemalloc.get_traced_memory()[0]
+        play(agent, 100)
+        before = traced_bytes()
         play(agent, 600)
-        gc.collect()
-        grown = tracemalloc.get_traced_memory()[0] - before
+        grown = traced_bytes() - before
     finally:
         tracemalloc.stop()
     assert grown < 600 * 4

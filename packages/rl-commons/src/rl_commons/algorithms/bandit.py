@@ -6,13 +6,16 @@ import itertools
 from abc import abstractmethod
 from typing import Any, Literal, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from proving_ground_schema.files import Config, validate
 from rl_commons.algorithms import exploration
+from rl_commons.algorithms.tally import Tally
 from rl_commons.checkpoints import Checkpoint
 from rl_commons.core import RLAction, RLAgent, RLReward, RLState
+from rl_commons.core.batches import ids_of, numbers_of
 from rl_commons.core.values import Floats, action_of, features_of, mask_of, reward_of
 
 MAX_ARMS = 10_000
@@ -22,7 +25,6 @@ class BanditSettings(Config):
     """The settings of every bandit; `ContextualBandit` explains them."""
 
     n_arms: int = Field(ge=1, le=MAX_ARMS)
-    n_features: int = Field(ge=1)
     exploration: Literal["ucb", "thompson"]
     alpha: float = Field(ge=0, le=1e12)
     epsilon: float = Field(ge=0, le=1)
@@ -30,36 +32,30 @@ class BanditSettings(Config):
     seed: int | None = Field(ge=0)
 
 
-@dataclasses.dataclass
-class _Tally:
-    decisions: int = 0
-    explored: int = 0
-    updates: int = 0
-    total_reward: float = 0.0
-
-
 class Bandit(RLAgent):
     """A bandit. A subclass says what it expects of each arm, and how sure it is.
 
     The subclass keeps one *slot* for each active arm, in order of id. Retiring an arm frees its
-    slot, so that a long-lived bandit pays nothing for the arms that it once had.
+    slot, so that a long-lived bandit pays nothing for the arms that it once had. With `n_features`
+    None, a state may have any length.
     """
 
-    def __init__(self, settings: BanditSettings) -> None:
+    def __init__(self, settings: BanditSettings, n_features: int | None) -> None:
         self._settings = settings
+        self._n_features = n_features
         self._generator = exploration.own_generator(settings.seed)
         self._n_ids = settings.n_arms
         self._arms = list(range(settings.n_arms))
         self._pulls = dict.fromkeys(range(settings.n_arms), 0)
-        self._tally = _Tally()
+        self._tally = Tally()
 
     @abstractmethod
     def _estimate(self, features: Floats) -> tuple[Floats, Floats]:
         """Each slot's expected reward, and the standard deviation of that estimate."""
 
     @abstractmethod
-    def _learn(self, features: Floats, slot: int, reward: float) -> None:
-        """Take in one checked observation."""
+    def _learn(self, features: Floats, slot: int, reward: float, weight: float) -> None:
+        """Take in one checked observation, which counts as `weight` of them."""
 
     @abstractmethod
     def _add_slot(self) -> None:
@@ -103,7 +99,7 @@ class Bandit(RLAgent):
     def select_action(
         self, state: RLState | ArrayLike, *, mask: ArrayLike | None = None, explore: bool = True
     ) -> RLAction:
-        means, deviations = self._estimate(features_of(state, self._settings.n_features))
+        means, deviations = self._estimate(features_of(state, self._n_features))
         arms = self._arms
         if mask is not None:
             allowed = mask_of(mask, self._n_ids).take(arms)
@@ -133,16 +129,50 @@ class Bandit(RLAgent):
         next_mask: ArrayLike | None = None,
         terminated: bool = False,
     ) -> None:
-        features = features_of(state, self._settings.n_features)
+        features = features_of(state, self._n_features)
         arm, value = action_of(action, self._n_ids), reward_of(reward)
         if next_state is not None:
-            features_of(next_state, self._settings.n_features)
+            features_of(next_state, self._n_features)
         if next_mask is not None:
             mask_of(next_mask, self._n_ids)
-        if arm in self._pulls:
-            self._tally.updates += 1
-            self._tally.total_reward += value
-            self._learn(features, bisect.bisect_left(self._arms, arm), value)
+        self._observe(features, arm, value, 1.0)
+
+    def warm_start(
+        self,
+        states: ArrayLike | None,
+        actions: ArrayLike,
+        rewards: ArrayLike,
+        *,
+        probabilities: ArrayLike | None = None,
+    ) -> None:
+        """Learn from logged decisions, oldest first. One bad row refuses them all.
+
+        They count as ``updates`` and not as ``decisions``.
+
+        Args:
+            states: The features of each row. A context-free bandit ignores them.
+            actions: The arm that each row took.
+            rewards: What it earned.
+            probabilities: The chance with which that arm was taken. Give them if the logging
+                policy saw more than this bandit does: rows are then weighted by their inverses,
+                scaled so that an arm's rows add up to their effective sample size.
+        """
+        values = numbers_of("rewards", rewards, (None,))
+        rows = len(values)
+        arms = ids_of(actions, rows, self._n_ids)
+        features = np.zeros((rows, 0))
+        if rows and self._n_features is not None:
+            features = numbers_of("states", states, (rows, self._n_features))
+        weights = np.ones(rows)
+        if probabilities is not None:
+            chances = numbers_of("probabilities", probabilities, (rows,))
+            if (wrong := (chances < 1e-12) | (chances > 1)).any():
+                row = wrong.argmax()
+                raise ValueError(f"probabilities[{row}] is {chances[row]}; expected 1e-12 to 1")
+            weights /= chances
+            weights *= np.bincount(arms, weights)[arms] / np.bincount(arms, weights**2)[arms]
+        for logged in zip(features, arms.tolist(), values.tolist(), weights.tolist(), strict=True):
+            self._observe(*logged)
 
     def get_metrics(self) -> dict[str, Any]:
         """Counts and averages so far; an average of nothing is None.
@@ -151,17 +181,10 @@ class Bandit(RLAgent):
         highest expected reward, ``mean_reward`` is over ``updates``, and ``pulls`` counts the
         decisions for each active arm.
         """
-        tally = self._tally
-        return {
-            "decisions": tally.decisions,
-            "updates": tally.updates,
-            "exploration_rate": tally.explored / tally.decisions if tally.decisions else None,
-            "mean_reward": tally.total_reward / tally.updates if tally.updates else None,
-            "pulls": {str(arm): pulls for arm, pulls in self._pulls.items()},
-        }
+        return self._tally.metrics() | {"pulls": {str(arm): n for arm, n in self._pulls.items()}}
 
     def to_checkpoint(self) -> Checkpoint:
-        settings = self._settings.model_dump() | {"n_arms": len(self._arms)}
+        settings = self._settings.model_dump(mode="json") | {"n_arms": len(self._arms)}
         state = {
             "generator": self._generator.bit_generator.state,
             "n_ids": self._n_ids,
@@ -174,15 +197,24 @@ class Bandit(RLAgent):
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
         bandit, state = cls(**checkpoint.settings), checkpoint.state
-        checkpoint.copy_into(bandit._arrays())
         bandit._generator.bit_generator.state = state["generator"]
-        bandit._tally = validate(state["tally"], _Tally)
+        bandit._tally = validate(state["tally"], Tally)
+        bandit._restore(checkpoint)
         bandit._n_ids = int(state["n_ids"])
         bandit._pulls = {action_of(arm, bandit._n_ids): int(n) for arm, n in state["pulls"]}
         if len(bandit._pulls) != len(bandit._arms):
             raise ValueError("its arms and its arrays differ in number")
         bandit._arms = sorted(bandit._pulls)
         return bandit
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        checkpoint.copy_into(self._arrays())
+
+    def _observe(self, features: Floats, arm: int, reward: float, weight: float) -> None:
+        if arm in self._pulls:
+            self._tally.updates += 1
+            self._tally.total_reward += reward
+            self._learn(features, bisect.bisect_left(self._arms, arm), reward, weight)
 
     def _chances(self, means: Floats, deviations: Floats) -> list[float]:
         settings = self._settings

@@ -1,7 +1,9 @@
 """The `rl-commons` command."""
 
 from proving_ground_edges.cli import make_app
+from rl_commons.cli.dashboard import dashboard
 from rl_commons.cli.replay import replay
+from rl_commons.cli.train import train
 
 app = make_app(
     "rl-commons",
@@ -9,3 +11,5 @@ app = make_app(
     distribution="rl-commons",
 )
 app.command()(replay)
+app.command()(train)
+app.command()(dashboard)

@@ -64,10 +64,10 @@ class RLReward:
         reward_of(self.value)
 
 
-def features_of(state: RLState | ArrayLike, size: int) -> Floats:
+def features_of(state: RLState | ArrayLike, size: int | None) -> Floats:
     """The state's `size` features. They may be the caller's own array: copy them to keep them."""
     features = state.features if isinstance(state, RLState) else _vector(state)
-    if features.size != size:
+    if features.size != size and size is not None:
         raise ValueError(f"expected {size} features, got {features.size}")
     return features
 
