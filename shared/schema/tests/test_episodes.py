@@ -47,7 +47,7 @@ def test_a_stored_version_1_file_opens_whole():
 def test_a_newer_version_is_refused_as_newer_and_not_as_a_typo(tmp_path):
     path = tmp_path / "e.jsonl"
     path.write_text(to_json(EPISODE) + '\n{"schema_version": 2, "novelty": 1}\n')
-    with pytest.raises(InputError, match=r"e.jsonl:2: schema_version is 2.*upgrade"):
+    with pytest.raises(InputError, match=r"e.jsonl:2: schema_version: format 2 is newer.*upgrade"):
         list(read_episodes(path))
 
 

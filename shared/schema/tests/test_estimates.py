@@ -54,16 +54,43 @@ def clustered_rate(tasks, trials, a, b):
         pytest.param(
             lambda rng: Estimate.of_proportion(rng.binomial(50, 0.3), 50), 0.3, id="wilson"
         ),
-        pytest.param(lambda rng: Estimate.of_rate(rng.beta(2, 6, size=30)), 0.25, id="rate"),
+        pytest.param(lambda rng: Estimate.of_rate(rng.beta(2, 6, size=300)), 0.25, id="rate"),
         pytest.param(ratio, 0.7, id="ratio"),
         pytest.param(difference, 2, id="paired"),
         pytest.param(clustered_mean, 0, id="clustered mean"),
         pytest.param(clustered_rate(50, 4, 0.4, 0.6), 0.4, id="clustered rate"),
-        pytest.param(clustered_rate(10, 10, 3, 1), 0.75, id="few clusters"),
     ],
 )
 def test_each_interval_covers_the_truth_95_times_in_100(draw, truth):
     assert 0.935 <= coverage(draw, truth) <= 0.98
+
+
+def some_always_fail(tasks, trials, share, rate):
+    def draw(rng):
+        labels = np.repeat(np.arange(tasks), trials)
+        rates = np.where(rng.random(tasks) < share, 0, rate)
+        return Estimate.of_rate(rng.random(labels.size) < rates[labels], clusters=labels.tolist())
+
+    return draw, (1 - share) * rate
+
+
+@pytest.mark.parametrize(
+    ("draw", "truth"),
+    [
+        (clustered_rate(10, 10, 3, 1), 0.75),
+        some_always_fail(10, 10, 0.1, 0.98),
+        some_always_fail(10, 50, 0.15, 0.8),
+        some_always_fail(30, 20, 0.05, 0.9),
+    ],
+)
+def test_a_rate_over_few_tasks_allows_for_one_that_always_fails(draw, truth):
+    assert coverage(draw, truth) >= 0.95
+
+
+def test_a_first_failure_does_not_raise_the_lower_end():
+    tasks = list(range(10)) * 100
+    clean = Estimate.of_rate([1] * 1000, clusters=tasks)
+    assert Estimate.of_rate([0] + [1] * 999, clusters=tasks).low < clean.low
 
 
 def test_wilson_covers_rates_near_1_on_average():

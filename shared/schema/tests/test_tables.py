@@ -43,6 +43,7 @@ def read(tmp_path, monkeypatch):
         CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",False\n"),
         CLEAN.replace("t\n", "t,\n").replace("1\n", "1,\n").replace("0\n", "0,\n"),
         CLEAN.replace("12.5", "1.25E+01"),
+        CLEAN.replace("12.5", "$12.50"),
         gzip.compress(CLEAN.encode()),
     ],
 )

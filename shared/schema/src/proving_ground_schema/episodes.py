@@ -5,9 +5,9 @@ import json
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from proving_ground_schema.models import Config
+from proving_ground_schema.models import Config, refuse_newer
 
 SCHEMA_VERSION = 1
 
@@ -51,17 +51,7 @@ class Episode(Config):
     passed: bool | None = Field(None, description="Null where a task has no pass or fail.")
     extra: dict[str, Any] = Field(default_factory=dict, description="The writer's own facts.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_newer(cls, data: Any) -> Any:
-        # First, because a newer record's unknown keys would otherwise read as typos.
-        version = data.get("schema_version") if isinstance(data, dict) else None
-        if isinstance(version, int | float) and version > SCHEMA_VERSION:
-            raise ValueError(
-                f"schema_version is {version}, and this release reads up to {SCHEMA_VERSION}; "
-                "upgrade to read it"
-            )
-        return data
+    _refuse_newer = refuse_newer("schema_version", SCHEMA_VERSION)
 
     @property
     def total_reward(self) -> float | None:

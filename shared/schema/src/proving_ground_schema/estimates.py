@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict
 
 _Z = 1.959963984540054  # The standard normal's 97.5th percentile.
+_UNSEEN_UNIT = 0.5
 
 
 class Estimate(BaseModel):
@@ -80,14 +81,16 @@ class Estimate(BaseModel):
         if sample.min() < 0 or sample.max() > 1:
             raise ValueError("a rate needs values from 0 to 1")
         rate, variance, n = _ratio(*_totals(sample, clusters))
-        # With no spread to measure, the safe reading is that a cluster's trials count as one.
-        effective = float(n)
-        if variance > 1e-20:
-            effective = rate * (1 - rate) / variance
-            if clusters is not None:
-                effective = min(effective, sample.size)
-            effective *= (_Z / _t(n)) ** 2
-        return cls._wilson(rate, effective, n)
+        if n < 2:
+            return cls._wilson(rate, n, n)
+        # A few units that agree do not rule out a rare one at the far end, such as a task that
+        # always fails. So part of one such unit is added to the spread that was seen.
+        variance += _UNSEEN_UNIT * max(rate, 1 - rate) ** 2 / (n * (n - 1))
+        effective = rate * (1 - rate) / variance * (_Z / _t(n)) ** 2
+        if clusters is not None:
+            effective = min(effective, sample.size)
+        # No value from 0 to 1 varies more than a coin, so a unit is worth at least one toss.
+        return cls._wilson(rate, max(effective, n), n)
 
     def scaled(self, factor: float, offset: float = 0.0) -> Self:
         """The estimate of ``factor * x + offset``."""

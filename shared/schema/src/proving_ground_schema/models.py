@@ -38,6 +38,29 @@ class Config(BaseModel):
         return data
 
 
+def refuse_newer(key: str, newest: int) -> Any:
+    """A validator for a versioned format: assign it to a name in the model's body.
+
+    It runs before the keys are checked, since a newer file's keys would read as typos.
+    """
+
+    def check(cls: type[BaseModel], data: Any) -> Any:
+        for written, version in data.items() if isinstance(data, dict) else ():
+            if str(written).casefold() == key and _is_above(version, newest):
+                text = f"format {version} is newer than the {newest} that this release reads"
+                raise _error_at(written, f"{text}; upgrade to read it")
+        return data
+
+    return model_validator(mode="before")(check)
+
+
+def _is_above(version: object, newest: int) -> bool:
+    try:
+        return float(str(version)) > newest
+    except ValueError:
+        return False
+
+
 @functools.cache
 def _keys_of(model: type[BaseModel]) -> tuple[dict[str, str], list[str]]:
     """Each key with its folded spelling, and the keys that hold numbers."""

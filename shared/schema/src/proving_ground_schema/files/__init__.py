@@ -12,7 +12,7 @@ from proving_ground_schema.files.json_files import (
 from proving_ground_schema.files.tables import Table, read_table
 from proving_ground_schema.files.writing import atomic_write, write_csv, write_text
 from proving_ground_schema.files.yaml_files import load_yaml, parse_yaml, read_yaml
-from proving_ground_schema.models import Config, fold
+from proving_ground_schema.models import Config, fold, refuse_newer
 
 __all__ = [
     "Config",
@@ -30,6 +30,7 @@ __all__ = [
     "read_jsonl",
     "read_table",
     "read_yaml",
+    "refuse_newer",
     "to_json",
     "validate",
     "write_csv",

@@ -11,6 +11,7 @@ from proving_ground_schema.errors import quote
 
 _FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _SPACES = " \u00a0\u202f'"
+_CURRENCY = "$ \u00a0"  # Only dollars, which is what the price tables are in.
 _NUMERAL = {
     decimal: re.compile(
         rf"[+-]?([1-9]\d{{0,2}}([{group}{_SPACES}]\d{{3}})+|\d*)([{decimal}]\d*)?([eE][+-]?\d+)?"
@@ -59,7 +60,7 @@ def read_numerals(
 def _read(text: str, decimal: str, flags: bool) -> float | None:
     if flags and text.casefold() in _FLAGS:
         return _FLAGS[text.casefold()]
-    text = text.replace("\u2212", "-")
+    text = text.replace("\u2212", "-").strip(_CURRENCY)
     if not _NUMERAL[decimal].fullmatch(text):
         return None
     try:

@@ -39,6 +39,9 @@ def read_yaml(path: FilePath) -> Document:
 
 def parse_yaml(text: str, *, source: str) -> Document:
     """YAML that is already in memory; errors name `source`."""
+    if text.count("\n") + text.count(",") > limits.YAML_ENTRIES:
+        message = f"holds more than the limit of {limits.YAML_ENTRIES:,} lines and commas"
+        raise InputError(message, file=source)
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     yaml.max_depth = limits.NESTING
@@ -56,7 +59,7 @@ def parse_yaml(text: str, *, source: str) -> Document:
         raise InputError("holds a control character", file=source, line=line) from None
     except InputError:
         raise
-    except (ValueError, KeyError, AssertionError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, AssertionError) as error:
         # ruamel's own, for a value that belies its tag (`!!int x`) or an unknown %YAML version.
         raise InputError(f"not valid YAML: {error}", file=source) from None
     return Document({} if data is None else data, source, text, functools.partial(_line_of, root))
@@ -69,6 +72,9 @@ def _syntax_error(error: MarkedYAMLError, text: str, source: str) -> InputError:
         message = _TOO_DEEP
     elif text[mark.index : mark.index + 1] == "\t":
         message = "not valid YAML: found a tab; indent with spaces"
+    elif ":\u00a0" in text:
+        line = text.count("\n", 0, text.index(":\u00a0")) + 1
+        message += f"; line {line} has a no-break space after a colon, where a plain one belongs"
     elif error.context_mark and error.context_mark.line != mark.line:
         message += f", {error.context} from line {error.context_mark.line + 1}"
     return InputError(message, file=source, line=mark.line + 1)
