@@ -10,7 +10,6 @@ from proving_ground_schema import InputError
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
 
 
 def test_an_object_loads_from_a_module_in_the_current_folder(tmp_path):

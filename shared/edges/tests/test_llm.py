@@ -1,4 +1,7 @@
+import asyncio
+import contextlib
 import pickle
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +17,7 @@ def keys(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret-for-openai")
     monkeypatch.setenv("OPENAI_ADMIN_KEY", "secret-for-admin")
     monkeypatch.setenv("OPENAI_ORG_ID", "secret-organisation")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer secret\nX-Key: secret")
     monkeypatch.setenv("MY_KEY", "secret-of-mine")
 
 
@@ -61,6 +65,7 @@ def test_a_key_comes_from_the_environment_or_the_env_file(tmp_path):
         {"base_url": "http://me:secret@127.0.0.1/v1"},
         {"base_url": "http://127.0.0.1/v1?key=secret"},
         {"base_url": "127.0.0.1:8000/secret"},
+        {"base_url": "http://127.0.0.999/secret"},
     ],
 )
 def test_a_secret_in_a_config_is_refused_without_being_repeated(settings):
@@ -82,27 +87,27 @@ def refusal(status, message, code=None):
 
 
 @pytest.mark.parametrize(
-    ("reply", "kind", "transient"),
+    ("reply", "kind"),
     [
-        (refusal(429, "slow down"), "rate_limit", True),
-        (refusal(429, "pay up", "insufficient_quota"), "quota", False),
-        (Raw(502, "<html>Bad gateway</html>"), "server", True),
-        (refusal(401, "Incorrect key: secret-of-mine"), "auth", False),
-        (refusal(404, "no such model"), "not_found", False),
-        (refusal(400, "too much", "context_length_exceeded"), "context_length", False),
-        (refusal(400, "unknown parameter"), "bad_request", False),
-        (Raw(200, "<html>Sign in</html>", {"Content-Type": "text/html"}), "bad_reply", False),
-        (Raw(200, '{"choices": ['), "bad_reply", False),
-        (Raw(200, {"choices": []}), "bad_reply", False),
-        (Raw(200, {"choices": [{"message": "hi"}]}), "bad_reply", False),
-        (Raw(200, "{}", {"Content-Length": "99"}), "connection", True),
+        (refusal(429, "slow down"), "rate_limit"),
+        (refusal(429, "pay up", "insufficient_quota"), "quota"),
+        (Raw(502, "<html>Bad gateway</html>"), "server"),
+        (refusal(401, "Incorrect key: secret-of-mine"), "auth"),
+        (refusal(404, "no such model"), "not_found"),
+        (refusal(400, "too much", "context_length_exceeded"), "context_length"),
+        (refusal(400, "unknown parameter"), "bad_request"),
+        (Raw(200, "<html>Sign in</html>", {"Content-Type": "text/html"}), "bad_reply"),
+        (Raw(200, '{"choices": ['), "bad_reply"),
+        (Raw(200, {"choices": []}), "bad_reply"),
+        (Raw(200, {"choices": [{"message": "hi"}]}), "bad_reply"),
+        (Raw(200, "{}", {"Content-Length": "99"}), "connection"),
     ],
 )
-async def test_failures_are_sorted_and_never_show_the_key(reply, kind, transient):
+async def test_failures_are_sorted_and_never_show_the_key(reply, kind):
     with ScriptedServer(lambda request: reply) as server, pytest.raises(EndpointError) as raised:
         await ask(server, api_key_env="MY_KEY")
     error = pickle.loads(pickle.dumps(raised.value))
-    assert (error.kind, error.transient) == (kind, transient)
+    assert error.kind == kind
     assert server.base_url in str(error)
     assert "secret" not in str(error)
 
@@ -111,4 +116,25 @@ async def test_a_silent_endpoint_times_out():
     late = Raw(200, delay=60)
     with ScriptedServer(lambda request: late) as server, pytest.raises(EndpointError) as raised:
         await ask(server, timeout=0.05)
+    assert raised.value.kind == "timeout"
+
+
+def test_spaces_around_an_address_are_dropped():
+    endpoint = Endpoint(model="m", base_url=" http://127.0.0.1:8000/v1/\n")
+    assert endpoint.url == "http://127.0.0.1:8000/v1"
+
+
+async def test_a_reply_that_trickles_in_times_out():
+    async def trickle(reader, writer):
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n")
+            for _ in range(500):
+                writer.write(b" ")
+                await writer.drain()
+                await asyncio.sleep(0.01)
+
+    async with await asyncio.start_server(trickle, "127.0.0.1") as server:
+        address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        with pytest.raises(EndpointError) as raised:
+            await ask(SimpleNamespace(base_url=address), timeout=0.5)
     assert raised.value.kind == "timeout"

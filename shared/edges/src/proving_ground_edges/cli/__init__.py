@@ -1,6 +1,7 @@
 """What the four commands have in common."""
 
 from proving_ground_edges.cli.app import GateFailed, JsonFlag, Seed, make_app
+from proving_ground_edges.cli.destinations import check_outputs
 from proving_ground_edges.cli.imports import load_object, require_extra, user_code_error
 from proving_ground_edges.cli.output import (
     format_estimate,
@@ -17,6 +18,7 @@ __all__ = [
     "JsonFlag",
     "Seed",
     "Settings",
+    "check_outputs",
     "format_estimate",
     "load_object",
     "load_settings",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
@@ -15,22 +17,32 @@ if TYPE_CHECKING:
 
 # Given no key, the client would send OPENAI_API_KEY to whatever address it has.
 _NO_KEY = "no-key"
+_LONGEST_PAUSE = 60  # Seconds allowed between attempts, for a server's Retry-After.
 
 
 def async_client(endpoint: Endpoint) -> AsyncOpenAI:
     """A client for the endpoint. Close it, or use it with ``async with``."""
     import openai
 
-    client = openai.AsyncOpenAI(
+    key = endpoint.api_key() or _NO_KEY
+    headers: dict[str, Any] = {}
+    if endpoint.url != OPENAI_URL:
+        # The client takes these from the environment too, and they are OpenAI's business alone.
+        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        names = [
+            "OpenAI-Organization",
+            "OpenAI-Project",
+            *(x.partition(":")[0].strip() for x in lines),
+        ]
+        headers = {name: openai.omit for name in names if name.lower() != "authorization"}
+        headers["Authorization"] = f"Bearer {key}"
+    return openai.AsyncOpenAI(
         base_url=endpoint.url,
-        api_key=endpoint.api_key() or _NO_KEY,
+        api_key=key,
         timeout=endpoint.timeout,
         max_retries=endpoint.retries,
+        default_headers=headers,
     )
-    if endpoint.url != OPENAI_URL:
-        # The client reads these from the environment too, and they are OpenAI's business alone.
-        client.organization = client.project = None
-    return client
 
 
 async def complete(
@@ -44,11 +56,14 @@ async def complete(
         cause = " ".join(cause.replace(client.api_key, "[key]").split())[:300]
         return EndpointError(kind, f"{endpoint.model} at {endpoint.url}: {cause}", status)
 
+    # The client's timeout is for each read, so a reply that trickles in would never meet it.
+    deadline = endpoint.timeout + endpoint.retries * (endpoint.timeout + _LONGEST_PAUSE)
     try:
-        reply = await client.chat.completions.create(
-            model=endpoint.model, messages=cast(Any, _encodable(list(messages))), **options
-        )
-    except openai.APITimeoutError:
+        async with asyncio.timeout(deadline):
+            reply = await client.chat.completions.create(
+                model=endpoint.model, messages=cast(Any, _encodable(list(messages))), **options
+            )
+    except (openai.APITimeoutError, TimeoutError):
         raise failure("timeout", f"no reply in {endpoint.timeout:g} s") from None
     except openai.APIConnectionError as error:
         raise failure("connection", f"cannot connect ({error.__cause__ or error})") from None

@@ -1,9 +1,8 @@
 """Where a model is, and how long to wait for it."""
 
 import re
-from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, HttpUrl, ValidationError, field_validator
 
 from proving_ground_edges.env_file import variable
 from proving_ground_schema import InputError
@@ -20,7 +19,7 @@ class Endpoint(Config):
         base_url: The API's root. None means OpenAI's own.
         api_key_env: The variable that holds the key. With none named, OpenAI's own API gets
             ``OPENAI_API_KEY`` and any other address gets no key.
-        timeout: Seconds to wait in each attempt.
+        timeout: Seconds of silence that end an attempt. The whole call has a deadline too.
         retries: Further attempts after a timeout, a lost connection, a 429 or a 5xx.
     """
 
@@ -34,13 +33,15 @@ class Endpoint(Config):
     @classmethod
     def _check_url(cls, url: str | None) -> str | None:
         # Neither message repeats the value, which may hold a secret.
-        if url is not None:
-            parts = urlsplit(url)
-            if parts.scheme not in {"http", "https"} or not parts.hostname or parts.port == 0:
-                raise ValueError("expected an address such as http://127.0.0.1:8000/v1")
-            if parts.username or parts.password or parts.query:
-                raise ValueError("must hold no password or query; name a key with api_key_env")
-        return url
+        if url is None:
+            return None
+        try:
+            parts = HttpUrl(url)
+        except ValidationError:
+            raise ValueError("expected an address such as http://127.0.0.1:8000/v1") from None
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no password or query; name a key with api_key_env")
+        return str(parts).rstrip("/")
 
     @field_validator("api_key_env")
     @classmethod
@@ -54,7 +55,7 @@ class Endpoint(Config):
     @property
     def url(self) -> str:
         """The API's root, without a closing slash."""
-        return (self.base_url or OPENAI_URL).rstrip("/")
+        return self.base_url or OPENAI_URL
 
     def api_key(self) -> str | None:
         """The key, from the environment or `.env`; None where the endpoint takes none."""

@@ -41,11 +41,6 @@ class EndpointError(Exception):
     def __str__(self) -> str:
         return self.message
 
-    @property
-    def transient(self) -> bool:
-        """Whether the same call may work later."""
-        return self.kind in {"timeout", "connection", "rate_limit", "server"}
-
 
 def kind_of(status: int, body: str) -> ErrorKind:
     """Sort an HTTP error by its status and text."""
