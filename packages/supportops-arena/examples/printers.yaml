@@ -1,4 +1,4 @@
-format: 1
+version: 1
 name: printers
 title: Office printing
 step_limit: 10

@@ -56,7 +56,7 @@ def tiny_pack(**changes):
         ],
     }
     pack = {
-        "format": 1,
+        "version": 1,
         "name": "tiny",
         "title": "A test pack",
         "step_limit": 12,

@@ -23,8 +23,8 @@ async def transcript(env, **options):
 
 def test_the_public_names_are_pinned():
     assert supportops_arena.__all__ == [
-        *("ACTION_METADATA", "REWARD_EVENTS", "ActionType", "BaselineAgent", "EnvAction"),
-        *("EnvObservation", "EnvState", "StepResult", "SupportOpsArena"),
+        *("ACTION_METADATA", "ActionType", "BaselineAgent", "EnvAction"),
+        *("EnvObservation", "EnvState", "REWARD_EVENTS", "StepResult", "SupportOpsArena"),
         *("check", "evaluate", "explain", "explain_saved"),
     ]
     assert all(getattr(supportops_arena, name) for name in supportops_arena.__all__)

@@ -28,6 +28,9 @@ instance = Counter()
 def crashes(observation):
     return {"action_name": "inspect_logs"} if observation.step_count < 2 else 1 / 0
 
+def exits(observation):
+    raise SystemExit(0)
+
 def silent(observation):
     pass
 
@@ -200,7 +203,7 @@ def test_check_prints_the_figures_and_strict_fails_on_a_warning(run, tmp_path):
 
 BAD_PACKS = {
     "missing": (None, "bad.yaml: no such file"),
-    "empty": (lambda text: "", 'missing key "format"'),
+    "empty": (lambda text: "", 'missing key "name"'),
     "cut in a line": (lambda text: text[: text.index("job queued")], "bad.yaml:20: not valid YAML"),
     "cut after a line": (lambda text: text[: text.index("    causes:")], 'missing key "causes"'),
     "misspelt": (lambda text: text.replace("symptoms", "symptons"), "bad.yaml:12: unknown key"),
@@ -247,6 +250,7 @@ def test_a_bad_pack_exits_2_with_file_place_and_cause_and_stores_nothing(
         ("--pack PACK --agent mine.py:silent", "action from mine.py:silent: expected keys"),
         ("--pack PACK --agent expert --agent mine.py:crashes", "mine.py:16: ZeroDivisionError"),
         ("--pack PACK --agent mine.py:crashes", "step 3)"),
+        ("--pack PACK --agent mine.py:exits", "SystemExit"),
     ],
 )
 def test_a_bad_option_or_agent_exits_2_and_leaves_the_old_file_whole(
@@ -281,6 +285,7 @@ def test_an_unwritable_episodes_file_is_refused_before_any_play(run):
         (lambda text: text.replace('"level":"easy"', '"level":"x"'), "", "give its pack too"),
         (lambda text: text.replace('"split":"train"', '"split":"x"'), "", "env_settings.split"),
         (lambda text: text.replace('"seed":', '"seed":-'), "", "e:1: seed: expected"),
+        (lambda text: text.replace('"reward":-0.02', '"reward":1', 1), "", "steps[0].reward"),
         (lambda text: text.replace('"action_name"', '"name"', 1), "", "e:1: steps[0].action"),
         (lambda text: json.dumps(json.loads(text) | {"steps": []}), "", "stops before its ending"),
     ],
@@ -289,3 +294,16 @@ def test_a_bad_episodes_file_exits_2_with_place_and_cause(run, tmp_path, spoil, 
     run("evaluate --agent expert --level easy --episodes 1 --episodes-out e")
     (tmp_path / "e").write_text(spoil((tmp_path / "e").read_text()))
     assert message in run(f"explain e {options}", status=2).stderr
+
+
+def test_a_users_agent_called_blind_does_not_replace_the_reference():
+    def blind(observation):
+        return {"action_name": "close_without_fix"}
+
+    own, shipped = evaluate([blind, "blind"], pack=PRINTERS, episodes=40)
+    assert own.blind_score == shipped.score != own.score
+
+
+def test_a_return_that_rests_on_few_failures_is_flagged(run):
+    assert "too narrow" in run("evaluate --pack PACK --agent expert --episodes 20").stdout
+    assert "too narrow" not in run("evaluate --level easy --agent blind --episodes 100").stdout

@@ -147,7 +147,6 @@ def test_letter_case_spaces_and_a_needless_target_are_forgiven():
         ({}, 'missing key "action_name"'),
         ({"action_name": 3}, "action_name: expected text"),
         ({"action_name": "flush_dns", "targt": "x"}, "targt: unknown key"),
-        ({"action_name": "flush_dns", "rationale": "x" * 4001}, "rationale"),
         ("flush_dns", "expected keys with values"),
     ],
 )
@@ -251,3 +250,9 @@ def test_an_agents_text_is_never_echoed_into_the_message(name, target, rationale
     result = machine_for(TINY).step(action)
     assert mark not in result.observation.message
     assert result.observation.action_history[0].rationale == action["rationale"]
+
+
+def test_a_rambling_action_is_played_and_does_not_raise():
+    wordy = machine_for(TINY).step({"action_name": "inspect_logs", "rationale": "x" * 5000})
+    assert wordy.reward == pytest.approx(-0.02)
+    assert machine_for(TINY).step({"action_name": "x" * 5000}).reward == pytest.approx(-0.07)

@@ -35,7 +35,9 @@ def edited(edits):
 @pytest.mark.parametrize(
     ("edits", "message"),
     [
-        ({"format": 2, "novelty": 1}, "format: format 2 is newer than this release reads"),
+        ({"version": 2, "novelty": 1}, "version: format 2 is newer than the 1"),
+        ({f"{APP}.signs": {"crash": True}}, "signs.crash: expected a number, got true"),
+        ({f"{S}.tickets.train": ["{hostnme} is down"]}, 'did you mean "hostname"'),
         ({"step_limit": 0}, "step_limit: expected 2 or more"),
         ({"escalation_after": 9}, "escalation_after: expected 8 or less"),
         ({"step_limit": 2}, "escalation_after: leaves no step to escalate in"),

@@ -66,7 +66,7 @@ def _own(name: str, agent: Any) -> Entrant:
     def guarded(function: Callable[..., Any], *arguments: object) -> Any:
         try:
             return function(*arguments)
-        except Exception as error:  # The user's code can raise anything.
+        except (Exception, SystemExit) as error:  # The user's code can raise anything.
             from proving_ground_edges.cli import user_code_error
 
             source = name.rpartition(":")[0] or getattr(act, "__module__", name)

@@ -23,6 +23,8 @@ from supportops_arena.models.observations import Split, TaskLevel
 if TYPE_CHECKING:
     from supportops_arena.evaluation.scores import Result
 
+_ENOUGH = 10  # Of the rarer ending, solved or not, for Student's interval to hold.
+
 
 def command(
     agent: Annotated[
@@ -73,12 +75,21 @@ def command(
     say("knows the odds, not the cause; a lucky sample can beat its exact expectation.")
 
 
+def _rests_on_rare_endings(result: "Result") -> bool:
+    return min(result.solved.mean, 1 - result.solved.mean) * result.solved.n < _ENOUGH
+
+
 def _print_level(results: list["Result"]) -> None:
     first, *others = results
     notes = [f"On the same tickets blind scores {format_estimate(first.blind_score)}."]
     if len(others) == 1 and (gain := others[0].gain):
         notes.append(
             f"Paired gain of {others[0].agent} over {first.agent}: {format_estimate(gain)}."
+        )
+    if rare := [result.agent for result in results if _rests_on_rare_endings(result)]:
+        notes.append(
+            f"The interval on return may be too narrow for {', '.join(rare)}: "
+            f"under {_ENOUGH} tickets went the other way."
         )
     print_table(
         ["agent", "return", "regret", "solved", "score"],

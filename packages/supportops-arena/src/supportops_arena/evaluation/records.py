@@ -87,6 +87,9 @@ def replay(
             game.step(validate(step.action, EnvAction))
         except InputError as error:
             raise document.error(("steps", index, "action"), str(error)) from None
+        if step.reward is not None and abs(step.reward - game.turns[-1].result.reward) > 1e-6:
+            reason = "is not what this seed and these actions earn; the record was changed"
+            raise document.error(("steps", index, "reward"), reason)
     if not game.machine.done:
         raise document.error(("steps",), "the episode stops before its ending")
     return game, episode.agent

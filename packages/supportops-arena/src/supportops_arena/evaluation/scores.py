@@ -121,8 +121,11 @@ def _score(rows: list[_Row]) -> Estimate:
 def _summarise(
     planner: Planner, entrants: list[Entrant], runs: list[list[_Row]], seeds: list[int]
 ) -> list[Result]:
-    by_name = {entrant.name: rows for entrant, rows in zip(entrants, runs, strict=True)}
-    blind_rows = by_name.get("blind") or [_row(play(planner, enter("blind"), s)) for s in seeds]
+    blind = enter("blind")
+    if blind in entrants:
+        blind_rows = runs[entrants.index(blind)]
+    else:
+        blind_rows = [_row(play(planner, blind, seed)) for seed in seeds]
     results = []
     for entrant, rows in zip(entrants, runs, strict=True):
         regrets = [row.regret for row in rows]

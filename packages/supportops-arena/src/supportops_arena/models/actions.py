@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from supportops_arena.models.base import Record
 
@@ -114,16 +114,19 @@ TARGETED = tuple(a for a in ActionType if ACTION_METADATA[a].needs_target)
 RISKY = frozenset(a for a in ActionType if ACTION_METADATA[a].risk is not RiskLevel.LOW)
 
 
+# Cut rather than refused: a model that rambles has made a move, and must not end the run.
+_Word = Annotated[str, AfterValidator(lambda text: text[:200])]
+_Prose = Annotated[str, AfterValidator(lambda text: text[:4000])]
+
+
 class EnvAction(Record):
     """An agent's request. The name is free text so that a wrong one can be answered in play."""
 
-    action_name: str = Field(max_length=200, description="One of the 15 actions.")
-    target: str | None = Field(
-        default=None, max_length=200, description="What to reconfigure or restart, or which team."
+    action_name: _Word = Field(description="One of the 15 actions.")
+    target: _Word | None = Field(
+        default=None, description="What to reconfigure or restart, or which team."
     )
-    rationale: str | None = Field(
-        default=None, max_length=4000, description="Why. It never affects the reward."
-    )
+    rationale: _Prose | None = Field(default=None, description="Why. It never affects the reward.")
 
 
 class Move(NamedTuple):

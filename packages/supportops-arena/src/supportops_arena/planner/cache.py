@@ -5,7 +5,6 @@ only ever a shortcut: one that is missing, damaged or impossible to write means 
 """
 
 import math
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from proving_ground_edges.env_file import variable
 from proving_ground_schema import InputError
 from proving_ground_schema.files import atomic_write
 from supportops_arena.engine.rewards import REWARD_EVENTS
@@ -28,7 +28,7 @@ _DIGEST_BYTES = sha256().digest_size
 
 def cache_folder() -> Path:
     """`SUPPORTOPS_CACHE_DIR`, or else the platform's cache folder."""
-    return Path(os.environ.get("SUPPORTOPS_CACHE_DIR") or user_cache_path("supportops-arena"))
+    return Path(variable("SUPPORTOPS_CACHE_DIR") or user_cache_path("supportops-arena"))
 
 
 def solve_cached(problems: Sequence[Problem]) -> list[Table]:

@@ -10,17 +10,13 @@ from proving_ground_schema.errors import unknown
 from proving_ground_schema.files import Document, read_yaml
 from supportops_arena.models.observations import TaskLevel
 from supportops_arena.scenarios.faults import structure_faults
-from supportops_arena.scenarios.pack import FORMAT_VERSION, Pack
+from supportops_arena.scenarios.pack import Pack
 from supportops_arena.scenarios.scenario import Scenario
 from supportops_arena.scenarios.wording import wording_faults
 
 
 def parse_pack(document: Document) -> Pack:
     """The pack in a document, or an `InputError` for its first fault."""
-    version = document.data.get("format") if isinstance(document.data, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        reason = f"format {version} is newer than this release reads: upgrade supportops-arena"
-        raise document.error(("format",), reason)
     pack = document.validate(Pack)
     for place, reason in chain(structure_faults(pack), wording_faults(pack)):
         raise document.error(place, reason)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from proving_ground_schema.errors import quote
-from proving_ground_schema.files import Config
+from proving_ground_schema.files import Config, refuse_newer
 from supportops_arena.models.actions import ActionType
 from supportops_arena.models.observations import (
     AuthStatus,
@@ -52,12 +52,18 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _no_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a number, got {str(value).lower()}")
+    return value
+
+
 Name = Annotated[str, AfterValidator(_name)]
 Line = Annotated[str, AfterValidator(_one_line)]
 Lines = Annotated[tuple[Line, ...], BeforeValidator(_listed)]
 Fixes = Annotated[Lines, AfterValidator(lambda fixes: tuple(fix.lower() for fix in fixes))]
 Named = Annotated[dict[Name, T], BeforeValidator(_unique)]
-Odds = Annotated[float, Field(ge=0, le=1)]
+Odds = Annotated[float, Field(ge=0, le=1), BeforeValidator(_no_flag)]
 Weight = Annotated[float, Field(ge=1e-6, le=1e9)]
 
 
@@ -138,7 +144,7 @@ Targets = Annotated[tuple[Name, ...], Field(max_length=12)]
 class Pack(Config):
     """A help desk's world: its symptoms, causes, evidence and remedies."""
 
-    format: int = Field(ge=1, le=FORMAT_VERSION)
+    version: int = Field(FORMAT_VERSION, ge=1)
     name: Name
     title: Line = Field(max_length=200)
     step_limit: int = Field(ge=2, le=100)
@@ -147,6 +153,8 @@ class Pack(Config):
     log_noise: Wordings | None = None
     diagnostics: Diagnostics = Field(default_factory=dict)
     symptoms: Named[Symptom] = Field(min_length=1, max_length=200)
+
+    _refuse_newer = refuse_newer("version", FORMAT_VERSION)
 
     def diagnostics_of(self, name: str) -> dict[ActionType, tuple[Place, dict[str, Finding]]]:
         """Each diagnostic's findings, the symptom's own or else the pack's, with their place."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from proving_ground_schema.errors import nearest, unknown
 from supportops_arena.models.actions import ActionType
 from supportops_arena.models.observations import LogLevel, Split, UserContext
 from supportops_arena.scenarios.faults import Fault
@@ -12,7 +13,8 @@ from supportops_arena.scenarios.pack import Pack, Place, Wordings
 MAX_CHARACTERS = 520
 
 LOG_LINE = re.compile(rf"({'|'.join(LogLevel)}) ([^:]+): (.+)")
-_PLACEHOLDER = re.compile(r"\{(name|username|department|site|hostname)\}")
+_DETAILS = ("name", "username", "department", "site", "hostname")
+_PLACEHOLDER = re.compile(rf"\{{({'|'.join(_DETAILS)})\}}")
 
 
 def fill(text: str, user: UserContext) -> str:
@@ -34,6 +36,7 @@ def wording_faults(pack: Pack) -> Iterator[Fault]:
             rivals = tickets if place == ("symptoms", name, "tickets") else texts
             for split, index, text in each_wording(wordings):
                 here = (*place, split.value, index)
+                yield from _misspelt_placeholders(here, text)
                 if split_of.setdefault(text.casefold(), split) is not split:
                     yield here, "train and test may not share a wording"
                 if (first := rivals.setdefault(text.casefold(), place)) != place:
@@ -47,6 +50,12 @@ def each_wording(wordings: Wordings) -> Iterator[tuple[Split, int, str]]:
     for split in Split:
         for index, text in enumerate(wordings.of(split)):
             yield split, index, text
+
+
+def _misspelt_placeholders(place: Place, text: str) -> Iterator[Fault]:
+    for word in re.findall(r"\{([A-Za-z]+)\}", text):
+        if word not in _DETAILS and nearest(word, _DETAILS):
+            yield place, unknown("placeholder", word, _DETAILS)
 
 
 def _log_faults(pack: Pack, name: str) -> Iterator[Fault]:

@@ -1,4 +1,4 @@
-format: 1
+version: 1
 name: easy
 title: Wi-Fi and device
 step_limit: 10

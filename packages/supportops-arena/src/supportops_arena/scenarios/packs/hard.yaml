@@ -1,4 +1,4 @@
-format: 1
+version: 1
 name: hard
 title: Failures across systems
 step_limit: 24
@@ -351,11 +351,11 @@ symptoms:
     weight: 35
     tickets:
       train:
-        - "A number of company sites won't open for people in {site}. Others work. Head office says that everything is fine for them."
-        - "portal, supplier site and the new hr thing all giving errors for most of {department}. not everyone though"
+        - "A number of company sites won't open for people in {site}. Others work. Nobody has checked the other offices yet."
+        - "portal, timesheets and the new hr thing all giving errors for most of {department}. not everyone though"
         - "{name} reports browser errors on several unrelated services since this morning. Colleagues confirm."
         - "Is something going on? We can get to some systems and not others, and it seems to vary by person."
-        - "Service desk has linked 11 tickets from {site}: internal and partner web apps failing to load."
+        - "Service desk has linked 11 tickets from {site}: several internal web apps failing to load."
       test:
         - "Multiple web services are erroring for our floor, while a few carry on as normal."
         - "Possible incident: staff in {site} cannot open a range of business sites. Scope unclear."
@@ -677,7 +677,7 @@ symptoms:
     weight: 30
     tickets:
       train:
-        - "Saving anything in the document portal or the ERP takes minutes or times out. The whole of {department} is affected."
+        - "Submitting work in the document portal or the ERP takes minutes or times out. The whole of {department} is affected."
         - "everything is SO SLOW. submit an order, spinner, error. same in the contracts system"
         - "{name} reports that several business apps hang when work is submitted. Signing in is normal."
         - "We can log in and look around, but getting anything done fails about half the time. Invoices are piling up."
@@ -948,7 +948,7 @@ symptoms:
             - "The test insert waited 60 s for a row held by another session."
         deep_queue:
           odds: 0.14
-          sets: {service_health: degraded}
+          sets: {service_health: down}
           train:
             - "stack-probe: queue erp.commands holds 182,000 messages and delivers 0 a second."
             - "The test job was accepted and is number 96,412 in line."

@@ -1,4 +1,4 @@
-format: 1
+version: 1
 name: medium
 title: VPN and sign-in
 step_limit: 16
@@ -29,7 +29,7 @@ symptoms:
       train:
         - "Working from home and the VPN won't connect. It says Connection attempt has failed. Normal websites are fine."
         - "vpn not working since this morning. tried 5 times. i can't get to anything for {department}"
-        - "{name} is away from the office and cannot bring up the VPN on {hostname}. Rebooted, no change."
+        - "{name} is away from the office and cannot bring up the VPN on {hostname}. Several tries, no change."
         - "I click Connect, it thinks about it, and I'm back where I started. I have a deadline at noon."
         - "Is remote access down? My padlock icon never goes green. My internet is OK."
       test:
@@ -429,6 +429,7 @@ symptoms:
             - "ERROR idp: the browser on {hostname} replayed an invalid session token"
         many_failures:
           odds: 0.07
+          sets: {auth_status: locked}
           train:
             - "ERROR DC01 4740: account {username} was locked out"
             - "WARN DC02 4771: pre-authentication failed for {username}, 10th time in 5 minutes"
@@ -442,7 +443,7 @@ symptoms:
           sets: {auth_status: ok}
           train:
             - "Password and MFA both succeeded for {username} on each attempt today."
-            - "The account is enabled and unlocked, and both factors were accepted."
+            - "The latest attempts on record had both factors accepted."
             - "Sign-in log: first factor passed, second factor passed."
           test:
             - "{name} gets through the password and the code without error."
