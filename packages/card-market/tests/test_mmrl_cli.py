@@ -192,7 +192,7 @@ def assert_refused(result, message):
         ("hint_odds: [0.5, 0.5]", "game.yaml:1: hint_odds: expected 4 numbers, got 2"),
         ("hint_odds: [1, 1, 0, 0]", "game.yaml:1: hint_odds: the odds must add up to 1, got 2"),
         ("event_odds: {none: 1}", "got 1.4; events left out keep their default (ge10_only 0.1"),
-        ("version: 2\nplayers: 3", "version is 2, and this release reads up to 1"),
+        ("version: 2\nplayers: 3", "version: format 2 is newer than the 1"),
     ],
 )
 def test_a_bad_config_exits_2_with_file_place_and_cause(command, text, message):

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from mmrl_games import always
@@ -105,3 +107,15 @@ def test_a_policy_with_a_memory_is_reset_before_each_game():
 def test_policies_need_names(policies, cause):
     with pytest.raises(InputError, match=cause):
         mmrl.evaluate(policies)
+
+
+def test_a_policys_generator_does_not_hold_the_markets_seed():
+    entropies = set()
+
+    def snoop(action, obs, mask, rng):
+        entropies.add(rng.bit_generator.seed_seq.entropy)
+        return action
+
+    mmrl.evaluate({"snoop": functools.partial(snoop, 0)}, episodes=2, seed=5)
+    assert len(entropies) == 1
+    assert 5 not in entropies

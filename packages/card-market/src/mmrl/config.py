@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from proving_ground_schema import InputError
 from proving_ground_schema.errors import unknown
-from proving_ground_schema.files import Config, fold, load_yaml, validate
+from proving_ground_schema.files import Config, fold, load_yaml, refuse_newer, validate
 
 CONFIG_VERSION = 1
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
@@ -102,18 +102,7 @@ class GameConfig(Config):
     event_persist: _Chance = 0.7
     flags: Flags = Flags()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_newer(cls, data: Any) -> Any:
-        # First, because a newer file's unknown keys would otherwise read as typos.
-        found = {fold(str(key)): data[key] for key in data} if isinstance(data, dict) else {}
-        version = str(found.get("version", ""))
-        if version.isdecimal() and int(version) > CONFIG_VERSION:
-            raise ValueError(
-                f"version is {version}, and this release reads up to {CONFIG_VERSION}; "
-                "upgrade to read it"
-            )
-        return data
+    _refuse_newer = refuse_newer("version", CONFIG_VERSION)
 
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy. A mapping for `flags` or `event_odds` changes only its keys."""

@@ -13,6 +13,7 @@ from mmrl.evaluation import MAX_EPISODES
 from proving_ground_edges.cli import (
     JsonFlag,
     Seed,
+    check_outputs,
     format_estimate,
     note,
     print_json,
@@ -58,7 +59,7 @@ def evaluate(
     name, game = options.choose_game(preset, config, events, impact)
     policies = policy or ["random", "level0", "optimal"]
     out = options.csv_path(out, "evaluate", game.model_dump(), policies, episodes, seed)
-    options.check_outputs(config, out=out, episodes_out=episodes_out)
+    check_outputs([config], out=out, episodes_out=episodes_out)
     so_far: list[Evaluation] = []
     with (
         episode_writer(episodes_out) if episodes_out else contextlib.nullcontext() as record,

@@ -1,6 +1,5 @@
 """The options that the commands share: which game, and where its results go."""
 
-import tempfile
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -49,18 +48,3 @@ def csv_path(out: Path, command: str, *run: object) -> Path:
     if out.is_dir() or not (out.suffix or out.exists()):
         return out / f"{command}-{content_hash(run)[:8]}.csv"
     return out
-
-
-def check_outputs(config: Path | None, **outputs: Path | None) -> None:
-    """Before any work, refuse an output that cannot be written or would replace another file."""
-    taken = {config.resolve(): "--config"} if config else {}
-    for name, path in outputs.items():
-        if path is None or path.is_char_device() or path.is_fifo():
-            continue
-        flag, target = "--" + name.replace("_", "-"), path.resolve()
-        if taken.setdefault(target, flag) != flag:
-            raise InputError(f"{flag} would overwrite {taken[target]}", file=path)
-        try:
-            tempfile.TemporaryFile(dir=next(filter(Path.exists, target.parents), None)).close()
-        except OSError as error:
-            raise InputError(f"cannot be written: {error.strerror}", file=path) from None

@@ -7,7 +7,7 @@ import typer
 
 from mmrl.cli import options
 from mmrl.evaluation import REPORT_VERSION
-from proving_ground_edges.cli import JsonFlag, note, print_json, print_table
+from proving_ground_edges.cli import JsonFlag, check_outputs, note, print_json, print_table
 
 
 def solve(
@@ -26,7 +26,7 @@ def solve(
 
     name, game = options.choose_game(preset, config, events, impact)
     out = options.csv_path(out, "solve", game.model_dump()) if out else None
-    options.check_outputs(config, out=out)
+    check_outputs([config], out=out)
     solution = optimum.solve(game)
     if out:
         write_solution(out, solution, game)

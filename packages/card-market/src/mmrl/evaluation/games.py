@@ -15,16 +15,14 @@ from proving_ground_schema.episodes import content_hash
 
 Logs: TypeAlias = list[dict[str, Any]]
 
-# The market draws from the seed itself. This key keeps a policy's draws apart from it.
-_POLICY_STREAM = 1
-
 
 def play_games(
     name: str, policy: Policy, config: GameConfig, seed: int, games: int
 ) -> Iterator[Logs]:
     """Yield the round logs of each game. Every policy meets the same deals under one seed."""
     env = SingleCardEnv(config)
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_POLICY_STREAM,)))
+    # Hashed, because a generator shows its seed, and the market's seed gives every card away.
+    rng = np.random.default_rng(int(content_hash(["policy", int(seed)]), 16))
     reset = getattr(policy, "reset", None)
     for game in range(games):
         obs, info = env.reset(seed=None if game else seed)

@@ -84,7 +84,12 @@ def variance(returns: Floats) -> Estimate | None:
     # Two returns lie equally far from their mean, which says nothing of the error.
     if n == 2:
         return Estimate(mean=squares[0], low=None, high=None, n=n)
-    return Estimate.of_mean(squares, bounds=(0, np.inf))
+    plain = Estimate.of_mean(squares)
+    if plain.high is None or plain.mean == 0:
+        return plain
+    # On the log scale, since a sample that lacks the rare large returns also looks steadier.
+    factor = np.exp((plain.high - plain.mean) / plain.mean)
+    return Estimate(mean=plain.mean, low=plain.mean / factor, high=plain.mean * factor, n=n)
 
 
 def sharpe(returns: Floats) -> Estimate | None:

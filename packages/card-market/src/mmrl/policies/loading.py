@@ -52,7 +52,7 @@ def as_policy(found: Any, name: str, game: GameConfig) -> Policy:
             found = found(**options)
         except (Exception, SystemExit) as error:  # The user's code can raise anything.
             raise policy_error(error, name) from error
-    elif inspect.isroutine(found):
+    elif callable(found) and not inspect.isclass(found) and not hasattr(found, "act"):
         found = SimpleNamespace(act=found)
     if not callable(getattr(found, "act", None)):
         raise InputError("is no policy: it needs a method act(obs, mask, rng)", file=name)

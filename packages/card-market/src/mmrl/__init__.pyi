@@ -1,0 +1,25 @@
+from .config import GameConfig, load_config
+from .envs.single import SingleCardEnv
+from .evaluation.runs import evaluate
+from .policies.base import Policy
+from .policies.loading import make_policy
+from .rules.cards import full_deck, posterior_mean_var
+from .rules.events import Event, apply_event
+from .rules.spaces import Slot, read_market
+from .solver.optimum import solve
+
+__all__ = [
+    "Event",
+    "GameConfig",
+    "Policy",
+    "SingleCardEnv",
+    "Slot",
+    "apply_event",
+    "evaluate",
+    "full_deck",
+    "load_config",
+    "make_policy",
+    "posterior_mean_var",
+    "read_market",
+    "solve",
+]
