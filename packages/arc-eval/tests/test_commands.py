@@ -160,7 +160,7 @@ MISTAKES = [
         ":7: scenarios: wether_scenarios.yaml: no such file",
     ),
     (WEATHER, "USD}", "USD", ":"),
-    (WEATHER, "max_steps: 8", "version: 2", ":6: version: expected 1"),
+    (WEATHER, "max_steps: 8", "version: 2", ":6: version: format 2 is newer"),
     (SCENARIOS, "rate: 0.2", "rate: 20", ":4: faults.rate: expected 1 or less"),
     (
         SCENARIOS,

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from arc_eval.config.scenarios import Name, OneOrMany, Text
+from arc_eval.config.scenarios import FORMAT_VERSION, Name, OneOrMany, Text
 from proving_ground_edges.llm import Endpoint
-from proving_ground_schema.files import Config
+from proving_ground_schema.files import Config, refuse_newer
 
 ResultCheck = Literal["not_empty", "schema", "fresh", "no_instructions"]
 
@@ -36,13 +36,15 @@ class AgentConfig(Endpoint):
     ``scenarios`` is a path from the folder of this config.
     """
 
-    version: Literal[1] = 1
+    version: int = Field(default=FORMAT_VERSION, ge=1)
     name: Name
     temperature: float | None = Field(default=None, ge=0, le=2)
     system_prompt: str = ""
     max_steps: int = Field(default=8, ge=1, le=200)
     scenarios: Text
     tools: list[ToolConfig] = Field(default_factory=list)
+
+    _refuse_newer = refuse_newer("version", FORMAT_VERSION)
 
     @property
     def is_scripted(self) -> bool:

@@ -1,12 +1,14 @@
 """Scenarios: a prompt, the checks that say whether it was met, and the faults in the way."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from arc_eval.records.log import FaultKind
-from proving_ground_schema.files import Config
+from proving_ground_schema.files import Config, refuse_newer
+
+FORMAT_VERSION = 1  # Of agent configs and of scenario files.
 
 
 def _compiles(pattern: str) -> str:
@@ -114,6 +116,8 @@ class Faults(Config):
 class ScenarioFile(Config):
     """The world that agents are tried in. It is apart from their configs so that they share it."""
 
-    version: Literal[1] = 1
+    version: int = Field(default=FORMAT_VERSION, ge=1)
     faults: Faults = Faults()
     scenarios: list[Scenario] = Field(min_length=1)
+
+    _refuse_newer = refuse_newer("version", FORMAT_VERSION)

@@ -10,7 +10,7 @@ from pydantic_settings import SettingsConfigDict
 from arc_eval.storage.postgres import AsyncPostgreSQLStorage
 from arc_eval.storage.sqlite import SQLiteStorage
 from arc_eval.storage.store import Storage
-from proving_ground_edges.cli import Settings, load_settings
+from proving_ground_edges.cli.settings import Settings, load_settings
 from proving_ground_schema import InputError
 
 Location = str | Path | None
