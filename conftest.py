@@ -1,6 +1,7 @@
 """Fixtures for every test in the workspace."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,15 @@ def shared_data(missing):
     if not folder.is_dir():
         missing("the public data sets are absent: set PROVING_GROUND_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def forget_users_modules(tmp_path_factory, monkeypatch):
+    """Loading a user's code extends the import path; one test's `mine.py` must not be another's."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    before = set(sys.modules)
+    yield
+    scratch = str(tmp_path_factory.getbasetemp())
+    for name in set(sys.modules) - before:
+        if str(vars(sys.modules[name]).get("__file__")).startswith(scratch):
+            del sys.modules[name]

@@ -1,5 +1,8 @@
 """The workspace's tasks. Start them with `uv run nox -s NAME`, which installs what they need."""
 
+import os
+import sys
+import sysconfig
 from pathlib import Path
 
 import nox
@@ -8,6 +11,9 @@ nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "types", "tests"]
 
 ROOT = Path(__file__).parent
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+CPU_TORCH = "torch==2.13.0+cpu"
+PEERS = ["stable-baselines3", "vowpalwabbit"]
 
 
 @nox.session
@@ -19,6 +25,7 @@ def demo(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run every test, and write JUnit and HTML reports to reports/. Arguments go to pytest."""
+    add_torch(session)
     session.run(
         "pytest",
         "--numprocesses=auto",
@@ -28,7 +35,7 @@ def tests(session: nox.Session) -> None:
         "--html=reports/tests.html",
         "--self-contained-html",
         *session.posargs,
-        env={"OPENBLAS_NUM_THREADS": "1"},  # The workers already fill the cores.
+        env=ONE_THREAD,  # The workers already fill the cores.
     )
 
 
@@ -45,12 +52,14 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Check the source with mypy --strict."""
+    add_torch(session)
     session.run("mypy", "--strict")
 
 
 @nox.session
 def docs(session: nox.Session) -> None:
     """Build the manual into docs/_build, with warnings as errors."""
+    add_torch(session)
     build = ["sphinx-build", "--fail-on-warning", "--fresh-env", "--quiet", "docs", "docs/_build"]
     session.run("uv", "run", "--group=docs", *build)
 
@@ -59,3 +68,37 @@ def docs(session: nox.Session) -> None:
 def install(session: nox.Session) -> None:
     """Install each committed member alone, with pip and with uv, and use it outside the clone."""
     session.run("pytest", "-m", "install", "tests/test_install.py", *session.posargs)
+
+
+@nox.session
+def train(session: nox.Session) -> None:
+    """Run the long learning runs, which fail if a published figure is missed."""
+    add_torch(session)
+    session.run("python", "packages/rl-commons/benchmarks/cartpole_seeds.py", env=ONE_THREAD)
+
+
+@nox.session(venv_backend="uv", reuse_venv=True)
+def bench(session: nox.Session) -> None:
+    """Measure speed beside the peers, in an environment of its own. Arguments pick by name."""
+    folder = session.virtualenv.location
+    session.run_install(
+        "uv", "sync", "--inexact", "--no-dev", env={"UV_PROJECT_ENVIRONMENT": folder}
+    )
+    add_torch(session, folder)
+    session.install(*PEERS)
+    for script in sorted(ROOT.glob("packages/*/benchmarks/*_speed.py")):
+        name = script.relative_to(ROOT).as_posix()
+        if all(word in name for word in session.posargs):
+            session.run("python", name, env=ONE_THREAD)
+
+
+def add_torch(session: nox.Session, environment: str = sys.prefix) -> None:
+    """Install torch unless it is there: the CPU build from TORCH_WHEELS, or else the locked one."""
+    libraries = sysconfig.get_path("purelib", "venv", {"base": environment})
+    if Path(libraries, "torch").is_dir():
+        return
+    if wheels := os.environ.get("TORCH_WHEELS"):
+        command = ["pip", "install", "--python", environment, "--find-links", wheels, CPU_TORCH]
+    else:
+        command = ["sync", "--inexact", "--group=train"]
+    session.run_install("uv", *command, env={"UV_PROJECT_ENVIRONMENT": environment}, external=True)

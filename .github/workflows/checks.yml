@@ -27,6 +27,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
+      - run: uv sync && uv pip install torch --torch-backend=cpu
       - run: uv run nox -s ${{ matrix.session }}
 
   tests:
@@ -35,6 +36,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
+      - run: uv sync && uv pip install torch --torch-backend=cpu
+      - run: sudo apt-get update && sudo apt-get install --no-install-recommends prometheus
       # With micromamba on the PATH, the tests install PostgreSQL and pgvector.
       - uses: mamba-org/setup-micromamba@v2
       - run: uv run nox -s tests -- --cov --cov-report=xml:reports/coverage.xml --cov-report=html:reports/coverage
