@@ -29,7 +29,8 @@ def browser(missing):
 @pytest.fixture
 def page(browser):
     page = browser.new_page()
-    page.requested, faults = [], []
+    page.requested = []
+    page.faults = faults = []
     page.on("request", lambda request: page.requested.append(request.url))
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -40,6 +41,19 @@ def page(browser):
 
 def drawn(page, chart):
     return page.evaluate("id => document.getElementById(id).data", f"{chart}-chart")
+
+
+def ranges(page, chart):
+    layout = page.evaluate("id => document.getElementById(id).layout", f"{chart}-chart")
+    return layout["xaxis"]["range"], layout["yaxis"]["range"]
+
+
+def zoom_in(page, chart):
+    whole, area = ranges(page, chart), page.locator(f"#{chart}-chart")
+    corners = {"source_position": {"x": 150, "y": 50}, "target_position": {"x": 300, "y": 150}}
+    area.drag_to(area, **corners, force=True)
+    assert ranges(page, chart) != whole
+    return ranges(page, chart)
 
 
 def assert_fits_a_phone(page):
@@ -75,6 +89,10 @@ def test_the_dashboard_changes_while_a_learner_runs(page, tmp_path):
             expect(line).not_to_have_attribute("d", early)
             assert drawn(page, "arms")[2]["y"][-1] > 0.8
             expect(page.locator("#loss-card")).to_be_hidden()
+            zoomed = zoom_in(page, "gain")
+            learn(100)
+            expect(page.locator("#decisions")).to_have_text("1,100")
+            assert ranges(page, "gain") == zoomed
         expect(page.locator("#state")).to_contain_text("Finished")
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
     expect(page.locator("#decisions")).to_be_visible()
@@ -100,6 +118,10 @@ def test_the_page_asks_for_the_token_and_its_button_saves_a_copy(page, tmp_path)
     page.goto((tmp_path / "copy.html").as_uri())
     expect(page.locator("#decisions")).to_have_text("42")
     expect(page.locator("#state")).to_contain_text("Saved mid-run")
+    with page.expect_console_message(lambda line: "Security Policy" in line.text):
+        page.evaluate("document.body.insertAdjacentHTML('beforeend', '<svg onload=window.ran=1>')")
+    assert page.evaluate("window.ran") is None
+    page.faults.clear()
 
 
 def test_a_saved_dashboard_needs_no_network_and_names_stay_text(page, tmp_path):

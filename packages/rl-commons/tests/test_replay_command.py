@@ -203,7 +203,10 @@ BAD_FLAGS = [
     ([*FLAGS, "--floor", "nan"], "--floor: expected"),
     ([*FLAGS, "--baseline-quality", -1], "--baseline-quality: expected"),
     ([*FLAGS, "--shuffles", 0], "--shuffles: expected 1 to 1000, got 0"),
-    ([*FLAGS, "--decisions-out", "./table.csv"], "would overwrite the input table.csv"),
+    ([*FLAGS, "--decisions-out", "./table.csv"], "--decisions-out would overwrite an input"),
+    ([*FLAGS, "--report", "prices.csv"], "prices.csv: --report would overwrite an input"),
+    ([*FLAGS, "--report", "out.csv"], "--report would overwrite --decisions-out"),
+    ([*FLAGS, "--report", "."], "--report needs a file, not a folder"),
     ([*FLAGS, "--decisions-out", "table.csv/out"], "table.csv/out: cannot be written"),
 ]
 

@@ -1,30 +1,18 @@
 """`rl-commons dashboard`."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from pydantic import SecretStr
-from pydantic_settings import SettingsConfigDict
 
-from proving_ground_edges.cli import JsonFlag, Seed, Settings, load_settings, note, print_json, say
-from proving_ground_schema import InputError
-from rl_commons.monitoring import RLTracker
-from rl_commons.reports.dashboard import dashboard_service, save_dashboard, snapshot_of
-from rl_commons.reports.generated_run import GeneratedRun
+from proving_ground_edges.cli import JsonFlag, Seed, check_outputs, note, print_json, say
 
 if TYPE_CHECKING:
-    from fastapi import FastAPI
+    from rl_commons.monitoring.tracker import Run
 
-_GENERATED = "The bandit is real, and its problem is generated. Give FILE to see a run of yours."
 _SECONDS = 60  # How long the generated run is made to last, so that it can be watched.
-
-
-class _Settings(Settings):
-    model_config = SettingsConfigDict(env_prefix="RL_COMMONS_")
-
-    token: SecretStr | None = None
 
 
 def dashboard(
@@ -45,38 +33,44 @@ def dashboard(
     as_json: JsonFlag = False,
 ) -> None:
     """Watch a learner learn, in the browser and in Prometheus."""
-    if file and save and file.exists() and save.exists() and save.samefile(file):
-        raise InputError(f"would overwrite the input {file}", file="--save")
-    run: Path | RLTracker
-    if file is None:
-        generated = GeneratedRun(seed)
-        run = generated.tracker
-    else:
-        generated, run = None, file
+    from rl_commons.monitoring.tracker import snapshot_of
+    from rl_commons.reports import save_dashboard
+    from rl_commons.reports.generated_run import GeneratedRun
+
+    check_outputs([file], save=save)
+    source = file or GeneratedRun(seed)
+    run = source if isinstance(source, Path) else source.tracker
+
+    def start(seconds: float) -> None:
+        if isinstance(source, GeneratedRun):
+            note("The bandit is real, and its problem is generated. FILE shows a run of yours.")
+            source.play(seconds)
+
     if not (save or as_json):
-        _serve(dashboard_service(run, load_settings(_Settings).token), host, port, generated)
+        _serve(run, host, port, lambda: start(_SECONDS))
         return
-    if generated:
-        generated.play()
+    start(0)
     if save:
         save_dashboard(run, save)
-    if generated:
-        note(_GENERATED)
     if as_json:
         print_json(snapshot_of(run).summary())
     else:
         say(f"Wrote {save}")
 
 
-def _serve(app: "FastAPI", host: str, port: int, generated: GeneratedRun | None) -> None:
+def _serve(run: "Run", host: str, port: int, alongside: Callable[[], None]) -> None:
+    from rl_commons.reports.extra import require_serve
+
+    require_serve()
+    from proving_ground_edges.cli.settings import load_settings
     from proving_ground_edges.http import serve
+    from rl_commons.reports.service import ServiceSettings, dashboard_service
 
     def announce(url: str) -> None:
-        if generated:
-            note(_GENERATED)
-            threading.Thread(target=generated.play, args=[_SECONDS], daemon=True).start()
         say(f"Dashboard: {url}")
         say(f"Metrics:   {url}/metrics")
         note("Ctrl-C stops it.")
+        threading.Thread(target=alongside, daemon=True).start()
 
+    app = dashboard_service(run, load_settings(ServiceSettings).token)
     serve(app, host=host, port=port, on_ready=announce)

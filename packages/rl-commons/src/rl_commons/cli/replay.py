@@ -8,6 +8,7 @@ import typer
 from proving_ground_edges.cli import (
     JsonFlag,
     Seed,
+    check_outputs,
     format_estimate,
     note,
     print_json,
@@ -63,7 +64,7 @@ def replay(
     if not 1 <= shuffles <= MAX_SHUFFLES:
         raise InputError(f"expected 1 to {MAX_SHUFFLES}, got {shuffles}", file="--shuffles")
     outcomes, baseline = _workload(file, prices, baseline)
-    _check_outputs([file, prices], decisions_out, report)
+    check_outputs([file, prices], decisions_out=decisions_out, report=report)
     if report:
         require_serve()
 
@@ -107,15 +108,6 @@ def _check_share(flag: str, value: float | None) -> None:
     if value is not None and not 0 < value <= 1:
         hint = f"; for {value:g}%, write {value / 100:g}" if 1 < value <= 100 else ""
         raise InputError(f"expected a number above 0 and at most 1, got {value:g}{hint}", file=flag)
-
-
-def _check_outputs(inputs: list[Path | None], decisions: Path | None, report: Path | None) -> None:
-    for flag, output in ("--decisions-out", decisions), ("--report", report):
-        for source in filter(None, inputs):
-            if output and output.exists() and output.samefile(source):
-                raise InputError(f"would overwrite the input {source}", file=flag)
-    if decisions and report and decisions.resolve() == report.resolve():
-        raise InputError("names the same file as --decisions-out", file="--report")
 
 
 def _workload(

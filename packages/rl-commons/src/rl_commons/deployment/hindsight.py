@@ -31,7 +31,7 @@ def oracle(costs: Floats, qualities: Floats, target: float) -> Plan:
     Args:
         costs: Of shape (prompts, providers).
         qualities: Likewise.
-        target: No more than the best provider's mean quality.
+        target: No more than the mean of each prompt's best quality.
     """
     rows, n_providers = np.arange(len(costs)), costs.shape[1]
 

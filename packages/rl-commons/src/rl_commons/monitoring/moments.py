@@ -80,6 +80,6 @@ def gain(learner: Moments, baseline: Moments) -> Estimate | None:
 
 def _half_width(sample: Moments, spread: float) -> float:
     # One imagined extreme value keeps a run of equal rewards from looking certain.
-    variance = (sample.squares + spread**2) / sample.n
+    variance = (sample.squares + (sample.most - sample.least or spread) ** 2) / sample.n
     grown = sample.n * _MIXTURE + 1
     return math.sqrt(variance * grown / _MIXTURE * math.log(grown / _RISK**2)) / sample.n

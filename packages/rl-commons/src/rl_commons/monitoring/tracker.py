@@ -19,7 +19,9 @@ from rl_commons.core import RLAction, RLAgent, RLReward
 from rl_commons.core.values import action_of, reward_of
 from rl_commons.monitoring.moments import Moments
 from rl_commons.monitoring.snapshots import (
+    FORMAT_VERSION,
     GAUGES,
+    KIND,
     MAX_ARMS,
     MAX_STRETCHES,
     OTHER_ARMS,
@@ -50,8 +52,8 @@ class RLTracker:
     Bad input raises `ValueError` and changes nothing.
 
     Args:
-        learner: Asked now and then, in the thread that records, for the ``exploration_rate``,
-            ``loss`` and ``mean_q`` in its `get_metrics`.
+        learner: Asked now and then, in the thread that records, for the ``loss``, ``mean_q``,
+            ``decisions`` and ``exploration_rate`` (a share of those) in its `get_metrics`.
         name: What the page and the metrics call this run.
         arms: Names for the arms or actions, by id.
         baseline: A name for what `record_baseline` measures.
@@ -80,6 +82,8 @@ class RLTracker:
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._latest: dict[Gauge, float] = {}
+        self._decisions, self._explored = 0, 0.0  # The learner's counts, when last read.
+        self._read_learner()
         self._width = _FIRST_WIDTH
         self._full: list[Stretch] = []  # These never change, so snapshots share them.
         self._open = Stretch()
@@ -130,7 +134,8 @@ class RLTracker:
 
         The keys are ``decisions``, ``episodes``, ``mean_reward``, ``recent_reward`` (over about
         the last tenth), ``baseline_reward``, ``gain`` (an estimate of the first mean less the
-        baseline's), ``exploration_rate``, ``loss``, ``mean_q`` and ``pulls`` (by arm id).
+        baseline's), ``exploration_rate``, ``recent_exploration_rate``, ``loss``, ``mean_q`` and
+        ``pulls`` (by arm id).
         """
         return self._snapshot().summary()
 
@@ -161,6 +166,8 @@ class RLTracker:
             latest, width = dict(self._latest), self._width
         return Snapshot.model_construct(
             **dict(self._labels),
+            kind=KIND,
+            format_version=FORMAT_VERSION,
             updated=time.time(),
             finished=self._closed.is_set(),
             latest=latest,
@@ -181,8 +188,9 @@ class RLTracker:
         if not self._labels.episodic:
             stretch.rewards.add(reward)
         self._filled += 1
-        if self._filled % _READ_EVERY == 1:
-            self._read_learner()
+        if self._filled % _READ_EVERY == 0 or self._filled == self._width:
+            for gauge, value in self._read_learner().items():
+                stretch.gauges.setdefault(gauge, Moments()).add(value)
 
     def _next_stretch(self) -> None:
         full = self._full
@@ -192,17 +200,23 @@ class RLTracker:
             self._full = [a + b for a, b in zip(full[::2], full[1::2], strict=True)]
             self._width *= 2
 
-    def _read_learner(self) -> None:
-        if self._learner is None:
-            return
-        metrics = self._learner.get_metrics()
-        self._latest = {}
-        for gauge in GAUGES:
-            value = metrics.get(gauge)
-            # A loss that has diverged leaves a gap, where NaN would spoil every later average.
-            if isinstance(value, numbers.Real) and abs(float(value)) <= 1e100:
-                self._latest[gauge] = float(value)
-                self._open.gauges.setdefault(gauge, Moments()).add(float(value))
+    def _read_learner(self) -> dict[Gauge, float]:
+        """Note the learner's metrics, and give them as they were since the last reading."""
+        metrics = {} if self._learner is None else self._learner.get_metrics()
+        # A loss that has diverged leaves a gap, where NaN would spoil every later average.
+        self._latest = {
+            gauge: float(value)
+            for gauge in GAUGES
+            if isinstance(value := metrics.get(gauge), numbers.Real) and abs(float(value)) <= 1e100
+        }
+        readings = dict(self._latest)
+        # The learner's rate is over all its life, and would hide a return to exploring.
+        rate, decisions = readings.pop("exploration_rate", None), metrics.get("decisions", 0)
+        if rate is not None and decisions > self._decisions:
+            share = (rate * decisions - self._explored) / (decisions - self._decisions)
+            readings["exploration_rate"] = min(max(round(share, 9), 0.0), 1.0)
+            self._decisions, self._explored = decisions, rate * decisions
+        return readings
 
     def _start_writing(self, path: Path, resume: bool) -> None:
         # Reading it first keeps a mistyped path from destroying some other file.
@@ -224,7 +238,6 @@ class RLTracker:
             raise InputError(f"holds a run with episodic={earlier.episodic}", file=path)
         *self._full, self._open = earlier.stretches
         self._width, self._filled = earlier.width, self._open.decisions
-        self._latest = dict(earlier.latest)
         self._known_arms = set(merged(earlier.stretches).pulls) - {OTHER_ARMS}
 
     def _keep_writing(self, path: Path) -> None:
@@ -238,3 +251,11 @@ class RLTracker:
                 if not failing:
                     _log.warning("%s", error)
                 failing = True
+
+
+Run = RLTracker | FilePath
+
+
+def snapshot_of(run: Run) -> Snapshot:
+    """A tracker's run as it stands, or the one in a tracker's file."""
+    return run._snapshot() if isinstance(run, RLTracker) else read_snapshot(run)

@@ -30,10 +30,7 @@ def curves_of(run: Snapshot) -> dict[str, Any]:
         "reward": [point.rewards.average for point in points],
         "baseline": [point.baseline.average for point in points],
         "gain": [gain(total.rewards, total.baseline) for total in totals],
-        **{
-            gauge: [p.gauges[gauge].average if gauge in p.gauges else None for p in points]
-            for gauge in GAUGES
-        },
+        **{gauge: [point.gauge(gauge).average for point in points] for gauge in GAUGES},
         "arms": _shares(run, points, totals[-1]),
     }
 

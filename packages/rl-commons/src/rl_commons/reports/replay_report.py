@@ -7,9 +7,10 @@ import numpy as np
 from rl_commons.checkpoints import FilePath
 from rl_commons.core.values import Floats
 from rl_commons.deployment import Outcomes, Replay, hindsight
+from rl_commons.deployment.replays import Reference
 from rl_commons.reports.extra import load_page
 
-_ORACLE_POINTS = 40
+_POINTS = 80
 
 
 def save_replay_report(
@@ -36,7 +37,6 @@ def report_of(result: Replay, outcomes: Outcomes) -> dict[str, Any]:
     qualities = outcomes.qualities / result.baseline_quality
     alone = costs.mean(axis=0, keepdims=True), qualities.mean(axis=0, keepdims=True)
     served = result.rows, result.choices
-    reach = hindsight.oracle(costs, qualities, 0).quality, qualities.max(axis=1).mean()
     return {
         "prompts": len(outcomes.prompts),
         "baseline": result.baseline,
@@ -49,22 +49,21 @@ def report_of(result: Replay, outcomes: Outcomes) -> dict[str, Any]:
         "shares": list(result.shares.values()),
         "shuffles": {"cost": costs[served].mean(axis=1), "quality": qualities[served].mean(axis=1)},
         "models": {"name": names, "cost": alone[0][0], "quality": alone[1][0]},
-        **{
-            key: {
-                "cost_cut": plan.cost_cut,
-                "quality_ratio": plan.quality_ratio,
-                "shares": list(plan.shares.values()),
-                "frontier": _frontier(*table, np.append(targets, result.floor)),
-            }
-            for key, plan, table, targets in [
-                # The mixes' frontier bends only at a model, so this draws it exactly.
-                ("mix", result.best_fixed_mix, alone, alone[1][0]),
-                ("oracle", result.oracle, (costs, qualities), np.linspace(*reach, _ORACLE_POINTS)),
-            ]
-        },
+        "mix": _reference(result.best_fixed_mix, *alone, corners=[result.floor, *alone[1][0]]),
+        "oracle": _reference(result.oracle, costs, qualities, corners=[result.floor]),
     }
 
 
-def _frontier(costs: Floats, qualities: Floats, targets: Floats) -> dict[str, list[float]]:
-    plans = [hindsight.oracle(costs, qualities, target) for target in np.unique(targets)]
-    return {"cost": [plan.cost for plan in plans], "quality": [plan.quality for plan in plans]}
+def _reference(
+    best: Reference, costs: Floats, qualities: Floats, *, corners: list[float]
+) -> dict[str, Any]:
+    """A plan's figures, and the least cost of each quality in reach, taking in `corners`."""
+    reach = hindsight.oracle(costs, qualities, 0).quality, qualities.max(axis=1).mean()
+    targets = np.union1d(np.linspace(*reach, _POINTS), np.clip(corners, *reach))
+    plans = [hindsight.oracle(costs, qualities, target) for target in targets]
+    return {
+        "cost_cut": best.cost_cut,
+        "quality_ratio": best.quality_ratio,
+        "shares": list(best.shares.values()),
+        "frontier": {"cost": [p.cost for p in plans], "quality": [p.quality for p in plans]},
+    }

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import ipaddress
+import re
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -83,15 +84,15 @@ class _Server(uvicorn.Server):
 def _listen(host: str, port: int) -> socket.socket:
     if not 0 <= port <= 65535:
         raise InputError(f"expected 0 to 65535, got {port}", file="--port")
-    if not host:  # To a socket this means every address, which an unset variable must not.
-        raise InputError("expected a name or an address, got nothing", file="--host")
+    # To a socket an empty name means every address, which an unset variable must not.
+    if not re.fullmatch(r"[!-~]+", host):
+        raise InputError(f"expected a name or an address, got {quote(host)}", file="--host")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:
-        number = getattr(error, "errno", None)
-        if number in {errno.EADDRINUSE, errno.EACCES}:
-            fault = "is in use" if number == errno.EADDRINUSE else "is not open to this user"
+    except OSError as error:
+        if error.errno in {errno.EADDRINUSE, errno.EACCES}:
+            fault = "is in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
             message = f"port {port} {fault}; choose another, or 0 for any free one"
             raise InputError(message, file="--port") from None
         message = f"{quote(host)} is no name or address of this machine"

@@ -101,10 +101,11 @@ const Page = (() => {
     return `rgba(${hex.match(/\w\w/g).map((pair) => parseInt(pair, 16))},${opacity})`;
   }
 
-  /** Text cut to fit a legend or a label. */
-  function brief(content, most = 28) {
+  /** Text cut to fit a legend or a label: in the middle, as names often differ only at the end. */
+  function brief(content, most = 20) {
     const letters = [...content];
-    return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : content;
+    if (letters.length > most) letters.splice(most / 2, letters.length - most + 1, "…");
+    return letters.join("");
   }
 
   // Plotly reads tags such as <a> and <b> in any label. Only templates keep theirs, so a template
@@ -121,13 +122,18 @@ const Page = (() => {
   /** Draw or update a Plotly chart in the page's style. A zoom outlasts updates. */
   function chart(id, traces, { xaxis = {}, yaxis = {}, ...layout } = {}) {
     const line = colour("line");
-    const axis = { gridcolor: line, linecolor: line, zeroline: false, automargin: true };
+    const axis = ({ title, ...own }) => ({
+      gridcolor: line, linecolor: line, zeroline: false, automargin: true, ...own,
+      title: { standoff: 8, font: { size: 12 }, ...title },
+    });
     const styled = {
       font: { family: "system-ui, sans-serif", size: 12, color: colour("muted") },
       paper_bgcolor: colour("card"),
       plot_bgcolor: colour("card"),
       margin: { l: 8, r: 8, t: 8, b: 8 },
-      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+      legend: {
+        orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal", maxheight: 0.3,
+      },
       hoverlabel: {
         bgcolor: colour("card"), bordercolor: line, font: { color: colour("text") }, namelength: -1,
       },
@@ -135,8 +141,8 @@ const Page = (() => {
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
       uirevision: id,
       ...layout,
-      xaxis: { ...axis, ...xaxis },
-      yaxis: { ...axis, ...yaxis },
+      xaxis: axis(xaxis),
+      yaxis: axis(yaxis),
     };
     const element = byId(id);
     resizes.observe(element);

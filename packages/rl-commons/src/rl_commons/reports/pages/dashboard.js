@@ -53,8 +53,9 @@ function drawTiles({ summary, episodic, baseline_name }) {
       measured(low) ? `${verdict}: ${signed(low)} to ${signed(high)}` : "No interval yet",
     );
   }
-  if (reveal("exploring-tile", measured(summary.exploration_rate))) {
-    Page.text("exploring", percent(summary.exploration_rate));
+  if (reveal("exploring-tile", measured(summary.recent_exploration_rate))) {
+    Page.text("exploring", percent(summary.recent_exploration_rate));
+    Page.text("exploring-hint", `${percent(summary.exploration_rate)} of all decisions`);
   }
 }
 
@@ -77,8 +78,8 @@ function plot(run, id, traces, yaxis = {}, layout = {}) {
     hovermode: "x unified",
     showlegend: false,
     xaxis: {
-      title: { text: "decisions", standoff: 6, font: { size: 12 } },
-      range: [0, run.summary.decisions],
+      title: { text: "decisions" },
+      rangemode: "tozero",
       hoverformat: ",d",
       showgrid: false,
     },
@@ -115,22 +116,26 @@ function drawGain(run) {
   const [least, most] = [Math.min(...fitted), Math.max(...fitted)];
   const room = (most - least) / 15 || 1;
   plot(run, "gain", traces, {
-    range: [least - room, most + room], zeroline: true, zerolinecolor: Page.colour("muted"),
+    // Unlike a range, these may change with each update and leave the reader's zoom alone.
+    autorangeoptions: { minallowed: least - room, maxallowed: most + room },
+    zeroline: true,
+    zerolinecolor: Page.colour("muted"),
   });
 }
 
 function drawArms(run) {
   // Where ids allow it, an arm keeps its colour as others first appear.
   const byId = run.arms.every(({ id }) => id < 8);
+  const word = run.episodic ? "action" : "arm";
   const traces = run.arms.map(({ id, name, share }, at) => {
     const colour = id < 0 ? "muted" : `series-${byId ? id : at}`;
     return {
-      ...curve(run, share, name, colour, { width: 0 }),
+      ...curve(run, share, name === `${id}` ? `${word} ${id}` : name, colour, { width: 0 }),
       stackgroup: "arms",
       fillcolor: Page.colour(colour, 0.85),
     };
   });
-  Page.text("arms-title", run.episodic ? "Share of each action" : "Share of each arm");
+  Page.text("arms-title", `Share of each ${word}`);
   const yaxis = { range: [0, 1], tickformat: ".0%", hoverformat: ".1%" };
   plot(run, "arms", traces, yaxis, { showlegend: true });
 }

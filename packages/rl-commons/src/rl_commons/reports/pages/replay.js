@@ -28,11 +28,8 @@ function drawFigures(report) {
 }
 
 function trace(name, { cost, quality }, style) {
-  const hovertemplate = `${style.text ? "%{text}" : name}<br>cost %{x:.1%}<br>quality %{y:.1%}`;
-  return {
-    name, x: cost, y: quality, mode: "markers", hovertemplate: `${hovertemplate}<extra></extra>`,
-    ...style,
-  };
+  const hovertemplate = `${name}<br>cost %{x:.1%}<br>quality %{y:.1%}<extra></extra>`;
+  return { name, x: cost, y: quality, mode: "markers", hovertemplate, ...style };
 }
 
 const spot = (cut, kept) => ({ cost: [1 - cut], quality: [kept] });
@@ -59,21 +56,41 @@ function selector({ cost_cut: cut, quality_ratio: kept }) {
   });
 }
 
-function modelsAlone({ models }) {
-  const middle = Math.max(...models.cost) / 2;
-  return trace("one model alone", models, {
-    // Past a dozen, the names would hide the points; hovering still gives them.
-    mode: models.name.length > 12 ? "markers" : "markers+text",
-    text: models.name.map((name) => Page.brief(name)),
-    textposition: models.cost.map((cost) => (cost > middle ? "top left" : "bottom right")),
+/** The models, best first, each named unless a better one's name is in the way. */
+function modelsAlone({ models, oracle }, scale) {
+  const { offsetWidth, offsetHeight } = document.getElementById("whole-chart");
+  const pixels = (values, others, size) => {
+    const [least, most] = [Math.min(...values, ...others), Math.max(...values, ...others)];
+    return values.map((value) => ((value - least) / (most - least || 1)) * size);
+  };
+  const width = offsetWidth * 0.85 - 60;
+  const xs = pixels(models.cost.map(scale), oracle.frontier.cost.map(scale), width);
+  const ys = pixels(models.quality, oracle.frontier.quality, offsetHeight - 120);
+  const text = [], textposition = [], taken = [];
+  for (const at of [...xs.keys()].sort((a, b) => ys[b] - ys[a])) {
+    const name = Page.brief(models.name[at]);
+    const length = 7 * name.length + 10;
+    const leftward = xs[at] + length > width && xs[at] > width / 2;
+    textposition[at] = leftward ? "top left" : "bottom right";
+    const [left, y] = leftward ? [xs[at] - length, ys[at] + 10] : [xs[at], ys[at] - 10];
+    const clear = (box) => Math.abs(box.y - y) > 14 || box.left > left + length || box.right < left;
+    text[at] = taken.every(clear) ? name : "";
+    if (text[at]) taken.push({ left, right: left + length, y });
+  }
+  return trace("%{customdata}", models, {
+    mode: "markers+text",
+    text,
+    customdata: models.name,
+    textposition,
     marker: { color: Page.colour("muted"), size: 8 },
     cliponaxis: false,
+    showlegend: false,
   });
 }
 
 function layout({ floor }, xaxis = {}, yaxis = {}) {
   const color = Page.colour("bad");
-  const axis = (text) => ({ title: { text, standoff: 8, font: { size: 12 } }, tickformat: ".1~%" });
+  const axis = (text) => ({ title: { text }, tickformat: ".1~%" });
   return {
     xaxis: { ...axis("cost (baseline = 100%)"), ...xaxis },
     yaxis: { ...axis("quality (baseline = 100%)"), ...yaxis },
@@ -85,27 +102,44 @@ function layout({ floor }, xaxis = {}, yaxis = {}) {
   };
 }
 
-/** A range that holds the values, with room around them. */
-function around(values) {
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  const room = Math.max((most - least) / 6, 0.002);
+/** A range that holds the values and an estimate's interval, with room around them. */
+function around(values, { mean, high }, centre = mean) {
+  const reach = high === null ? 0 : high - mean;
+  const least = Math.min(...values, centre - reach);
+  const most = Math.max(...values, centre + reach);
+  const room = Math.max((most - least) / 8, 0.002);
   return { range: [least - room, most + room] };
 }
 
-Page.show((report) => {
-  const { shuffles, floor } = report;
-  Page.heading(report.name);
-  drawFigures(report);
-  const references = () => [
-    ...reference("fixed mixes", report.mix, "series-1"),
-    ...reference("oracle", report.oracle, "series-2"),
-  ];
-  Page.chart("whole-chart", [...references(), modelsAlone(report), selector(report)], layout(report));
+const references = ({ mix, oracle }) => [
+  ...reference("fixed mixes", mix, "series-1"),
+  ...reference("oracle", oracle, "series-2"),
+];
+
+function drawWhole(report) {
+  // Prices often span powers of ten, which a plain axis would crowd into one corner.
+  const cheapest = Math.min(...report.oracle.frontier.cost);
+  const wide = cheapest > 0 && Math.max(...report.models.cost) > 50 * cheapest;
+  const models = modelsAlone(report, wide ? Math.log : Number);
+  const title = { text: "cost (baseline = 100%), log scale" };
+  const xaxis = wide ? { type: "log", dtick: 1, tickformat: "~%", title } : {};
+  Page.chart("whole-chart", [...references(report), models, selector(report)], layout(report, xaxis));
+}
+
+function drawCloseUp(report) {
+  const { shuffles, floor, cost_cut: cut, quality_ratio: kept } = report;
   const dots = trace("one shuffle", shuffles, {
-    marker: { color: Page.colour("series-0", 0.35), size: 7 },
+    marker: { color: Page.colour("series-0", 0.5), size: 7 },
   });
-  Page.chart("close-chart", [...references(), dots, selector(report)], {
-    ...layout(report, around(shuffles.cost), around([floor, ...shuffles.quality])),
+  const xaxis = around(shuffles.cost, cut, 1 - cut.mean);
+  const yaxis = around([floor, ...shuffles.quality], kept);
+  Page.chart("close-chart", [...references(report), dots, selector(report)], {
+    ...layout(report, xaxis, yaxis),
     showlegend: false,
   });
+}
+
+Page.show((report) => {
+  Page.heading(report.name);
+  for (const draw of [drawFigures, drawWhole, drawCloseUp]) draw(report);
 });
