@@ -112,7 +112,8 @@ def test_a_file_that_goes_missing_is_a_503_until_it_is_back():
         assert get(f"{url}/page/data").json()["summary"]["decisions"] == 25
 
 
-def test_with_no_file_a_real_bandit_learns_and_the_seed_repeats_it():
+def test_with_no_file_a_real_bandit_learns_and_the_seed_repeats_it(monkeypatch):
+    monkeypatch.setattr("rl_commons.reports.generated_run.DECISIONS", 2500)
     first, again, other = (run("dashboard", "--json", "--seed", seed) for seed in (3, 3, 4))
     assert "generated" in first.stderr
     assert first.stdout == again.stdout != other.stdout

@@ -23,7 +23,8 @@ expect.set_options(timeout=20_000)
 def browser(missing):
     chromium = shutil.which("chromium") or missing("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser.new_context()  # One for all: each costs seconds of CPU.
 
 
 @pytest.fixture
