@@ -12,13 +12,12 @@ from proving_ground_edges.cli import (
     GateFailed,
     JsonFlag,
     Seed,
-    Settings,
-    load_settings,
     make_app,
     note,
     print_json,
     progress,
 )
+from proving_ground_edges.cli.settings import Settings, load_settings
 from proving_ground_schema import InputError
 
 FAILURES = {

@@ -11,17 +11,14 @@ from proving_ground_edges.cli.output import (
     progress,
     say,
 )
-from proving_ground_edges.cli.settings import Settings, load_settings
 
 __all__ = [
     "GateFailed",
     "JsonFlag",
     "Seed",
-    "Settings",
     "check_outputs",
     "format_estimate",
     "load_object",
-    "load_settings",
     "make_app",
     "note",
     "print_json",
