@@ -5,10 +5,6 @@ Both learners meet one referee. Every 1,024 steps it stops the clock and plays t
 A run that ends without 475 counts as endless if ours, and as the time that it took if theirs.
 """
 
-import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy reads it once, on import.
-
 import statistics
 import sys
 import time

@@ -73,7 +73,10 @@ def test_nothing_follows_a_terminated_step_or_a_gamma_of_0():
 
 @pytest.mark.parametrize(("double", "target"), [(False, 0.5 * 6), (True, 0.5 * 2)])
 def test_double_values_the_online_networks_choice_with_the_target_network(double, target):
-    checkpoint = small(hidden=[], dueling=False, standardize=False, double=double).to_checkpoint()
+    agent = small(hidden=[], dueling=False, rescale=False, double=double, buffer_size=1)
+    agent.update(A, 0, 0.0, next_state=B)  # The first step syncs the two.
+    checkpoint = agent.to_checkpoint()
+    checkpoint.state["tally"]["loss"] = None
     for name, outputs in {"online": [0, -1], "target": [2, 6]}.items():
         checkpoint.arrays[f"{name}.weight0"][:] = 0
         checkpoint.arrays[f"{name}.bias0"][:] = outputs
@@ -85,12 +88,12 @@ def test_double_values_the_online_networks_choice_with_the_target_network(double
 def test_the_target_network_syncs_every_n_gradient_steps_and_only_then():
     agent, synced = small(target_every=7), []
     for step in range(1, 23):
-        before = weights(agent, "target")
+        before, online = weights(agent, "target"), weights(agent, "online")
         agent.update(STATES[step % 2], 0, 1.0, terminated=True)
         if weights(agent, "target") != before:
-            assert weights(agent, "target") == weights(agent, "online")
+            assert weights(agent, "target") == online
             synced.append(step)
-    assert synced == [7, 14, 21]
+    assert synced == [1, 8, 15, 22]
 
 
 @pytest.mark.parametrize("width", [1, 7, 140])
@@ -145,9 +148,9 @@ def test_features_in_any_unit_are_learned_alike():
         teach(agent, 150, states, [0, 0], [1, 3])
         return agent.q_values(states)[:, 0]
 
-    awkward = STATES * [1e-3, 50] + [0, 3000]
+    awkward = np.array([[1e-4, 3000], [-1e-4, 3000]])
     assert values(awkward) == pytest.approx([1, 3], abs=0.05)
-    assert values(awkward, standardize=False) != pytest.approx([1, 3], abs=0.5)
+    assert values(awkward, rescale=False) != pytest.approx([1, 3], abs=0.5)
 
 
 @pytest.mark.parametrize("hidden", [[], [16, 8]])

@@ -56,7 +56,7 @@ LEARNERS = {
         context_free, exploration="thompson", forgetting=0.002
     ),
     "neural": functools.partial(neural, exploration="thompson", forgetting=0.001),
-    "dqn": functools.partial(dqn, double=False, dueling=False, standardize=False),
+    "dqn": functools.partial(dqn, double=False, dueling=False, rescale=False),
     "dqn-every-option": functools.partial(
         dqn, prioritized=True, learning_rate_end=0.001, anneal_steps=400
     ),

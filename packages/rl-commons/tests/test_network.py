@@ -64,13 +64,12 @@ def test_fitting_equals_autograd_with_huber_loss_clipping_and_adam(device, hidde
         assert network.arrays("net")[name] == pytest.approx(parameter.detach().numpy(), abs=1e-5)
 
 
-def test_standardizing_undoes_units_but_does_not_magnify_a_rare_flag_or_a_constant():
+def test_rescaling_undoes_units_but_does_not_magnify_a_rare_flag_or_a_zero():
     world = np.random.default_rng(0)
-    sample = np.column_stack([world.choice([290, 310], 1000), np.arange(1000) == 0, np.ones(1000)])
+    sample = np.column_stack([world.choice([-10, 10], 1000), np.arange(1000) == 0, np.zeros(1000)])
     network = Network([3, 2], world)
-    network.standardize(sample.astype(np.float32))
-    assert network.arrays("net")["net.centre"] == pytest.approx([300, 0.001, 1], rel=0.01)
-    assert network.arrays("net")["net.scale"] == pytest.approx([0.1, 4, 1], rel=0.01)
+    network.rescale(sample.astype(np.float32))
+    assert network.arrays("net")["net.scale"] == pytest.approx([0.1, 2, 1])
 
 
 def test_picked_outputs_keep_their_values():

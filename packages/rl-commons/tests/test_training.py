@@ -99,25 +99,22 @@ def test_an_evaluation_takes_each_envs_first_episode_and_counts_those_cut_short(
     assert (cut.returns.tolist(), cut.unfinished) == ([1, 1], 2)
 
 
-def cartpole_episodes(enough, **settings):
-    """The best mean length of 20 episodes in a row, among the first 200, exploration included."""
-    agent = DQNAgent(n_features=4, n_actions=2, seed=0, **settings)
-    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(
-        gymnasium.make_vec("CartPole-v1", 4), buffer_length=1000
-    )
-    for _ in training.learn(agent, envs, seed=0):
-        lengths = list(envs.length_queue)[:200]
-        if len(lengths) == 200 or sum(lengths[-20:]) > 20 * enough:
-            return np.convolve(lengths, np.ones(20) / 20, "valid").max()
-    return None
+def cartpole_average(seed=0, **settings):
+    """The mean length of the last 100 episodes, exploration included: at 200, or once over 100."""
+    agent = DQNAgent(n_features=4, n_actions=2, epsilon_steps=2000, seed=seed, **settings)
+    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec("CartPole-v1", 8))
+    for _ in training.learn(agent, envs, seed=seed):
+        if envs.episode_count >= 200 or sum(envs.length_queue) > 100 * 100:
+            break
+    return sum(envs.length_queue) / 100
 
 
 def test_it_averages_over_100_steps_on_cartpole_within_200_episodes():
-    assert cartpole_episodes(100) > 100
+    assert cartpole_average() > 100
 
 
 def test_with_a_learning_rate_of_0_it_does_not_improve():
-    assert cartpole_episodes(100, learning_rate=0) < 40
+    assert cartpole_average(learning_rate=0) < 40
 
 
 def test_the_command_beats_random_actions_and_stops_at_a_return():
@@ -192,7 +189,7 @@ def test_a_nan_reward_is_blamed_on_the_env_and_the_work_before_it_is_kept(regist
         ("CartPole-v1 --stop-at nan", "--stop-at: expected a number"),
         ("CartPole-v1 --resume", "--resume: needs --checkpoint"),
         ("CartPole-v1 --resume --checkpoint absent", "absent: no such file"),
-        ("CartPole-v1 --checkpoint same --track same", "--track: needs a file of its own"),
+        ("CartPole-v1 --checkpoint same --track same", "--track would overwrite --checkpoint"),
         (f"CartPole-v1 --checkpoint {os.devnull}/agent", "cannot be written"),
     ],
 )

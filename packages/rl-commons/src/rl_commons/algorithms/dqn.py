@@ -15,10 +15,13 @@ from rl_commons.algorithms.network import Network
 from rl_commons.algorithms.policy import QPolicy, any_allowed, best_allowed
 from rl_commons.algorithms.replay_buffer import PrioritizedBuffer, ReplayBuffer
 from rl_commons.algorithms.tally import Tally, smoothed
+from rl_commons.algorithms.threads import one_thread
 from rl_commons.checkpoints import Checkpoint
 from rl_commons.core import RLAction, RLAgent, RLReward, RLState
 from rl_commons.core.batches import Flags, Ids, Singles, flags_of, ids_of, masks_of, numbers_of
 from rl_commons.core.values import action_of, features_of, mask_of, reward_of
+
+_RESCALED_BY = 10_000  # States, at most.
 
 
 class DQNSettings(Config):
@@ -29,8 +32,8 @@ class DQNSettings(Config):
         gamma: The discount. At 0 it learns immediate rewards, and needs no next state.
         double: Let the online network pick the next action, and the target network value it.
         dueling: Learn a state's value and each action's advantage as separate outputs.
-        standardize: Centre and scale each feature, once, by the states gathered before the first
-            gradient step. Turn it off if those are few, or unlike later ones.
+        rescale: Scale each feature to a size of about 1, by the states in the buffer. That is redone
+            at each copy to the target network while epsilon falls, and is fixed from then on.
         learning_rate: Adam's, at first.
         learning_rate_end: What it falls to, in a straight line. None keeps it constant.
         anneal_steps: The steps over which it falls, and `priority_beta` rises to 1.
@@ -53,16 +56,16 @@ class DQNSettings(Config):
     gamma: float = Field(default=0.99, ge=0, le=1)
     double: bool = True
     dueling: bool = True
-    standardize: bool = True
-    learning_rate: float = Field(default=2e-3, ge=0, le=1)
+    rescale: bool = True
+    learning_rate: float = Field(default=4e-3, ge=0, le=1)
     learning_rate_end: float | None = Field(default=None, ge=0, le=1)
     anneal_steps: int = Field(default=100_000, ge=1)
     huber_delta: float = Field(default=100.0, gt=0, le=1e12)
-    batch_size: int = Field(default=128, ge=1, le=2**16)
+    batch_size: int = Field(default=64, ge=1, le=2**16)
     buffer_size: int = Field(default=100_000, ge=1)
     learning_starts: int = Field(default=1000, ge=0)
-    train_every: int = Field(default=8, ge=1)
-    target_every: int = Field(default=32, ge=1)
+    train_every: int = Field(default=4, ge=1)
+    target_every: int = Field(default=64, ge=1)
     epsilon_start: float = Field(default=1.0, ge=0, le=1)
     epsilon_end: float = Field(default=0.05, ge=0, le=1)
     epsilon_steps: int = Field(default=10_000, ge=1)
@@ -125,7 +128,6 @@ class DQNAgent(RLAgent):
         sizes = [s.n_features, *s.hidden, s.n_actions]
         self._online = Network(sizes, self._generator, dueling=s.dueling)
         self._target = Network(sizes, self._generator, dueling=s.dueling)
-        self._target.copy_weights(self._online)
         self.to(device)
 
     @property
@@ -147,7 +149,8 @@ class DQNAgent(RLAgent):
     def q_values(self, states: ArrayLike) -> Singles:
         """The expected return of each action, shaped (rows, actions), for states in rows."""
         rows = numbers_of("states", states, (None, self.n_features))
-        return self._online.predict(rows.astype(np.float32))
+        with one_thread():
+            return self._online.predict(rows.astype(np.float32))
 
     def policy(self) -> QPolicy:
         """A frozen copy of the greedy policy, without the replay buffer or the optimiser."""
@@ -232,8 +235,10 @@ class DQNAgent(RLAgent):
         )
         tally.updates += rows
         tally.total_reward += float(rewards.sum())
-        while tally.gradient_steps < (tally.updates - s.learning_starts) // s.train_every:
-            self._train()
+        if (due := (tally.updates - s.learning_starts) // s.train_every - tally.gradient_steps) > 0:
+            with one_thread():
+                for _ in range(due):
+                    self._train()
 
     def get_metrics(self) -> dict[str, Any]:
         """Counts and averages so far; an average of nothing is None.
@@ -270,8 +275,10 @@ class DQNAgent(RLAgent):
     def _train(self) -> None:
         """One gradient step towards ``reward + gamma × Q_target(next state, its best action)``."""
         s, tally, buffer = self._settings, self._tally, self._buffer
-        if s.standardize and tally.gradient_steps == 0:
-            self._online.standardize(buffer.columns["states"][: len(buffer)])
+        if tally.gradient_steps % s.target_every == 0:
+            if s.rescale and (tally.gradient_steps == 0 or tally.updates <= s.epsilon_steps):
+                stride = 1 + len(buffer) // _RESCALED_BY
+                self._online.rescale(buffer.columns["states"][: len(buffer) : stride])
             self._target.copy_weights(self._online)
         places = buffer.sample(s.batch_size, self._generator)
         batch = buffer.take(places)
@@ -301,8 +308,6 @@ class DQNAgent(RLAgent):
         tally.gradient_steps += 1
         tally.loss = smoothed(tally.loss, loss)
         tally.mean_q = smoothed(tally.mean_q, float(predicted.sum()) / s.batch_size)
-        if tally.gradient_steps % s.target_every == 0:
-            self._target.copy_weights(self._online)
 
     def _explore(self, greedy: Ids, allowed: Flags) -> Ids:
         """Swap each greedy action, with chance epsilon, for any allowed one."""

@@ -46,7 +46,7 @@ class Network:
         self._vectors: Array = np.zeros((4, sum(counts)), np.float32)
         self._vectors[0] = generator.uniform(-scales, scales)
         self._steps = np.zeros((), np.int64)
-        self._centre, self._scale = np.zeros(sizes[0], np.float32), np.ones(sizes[0], np.float32)
+        self._scale = np.ones(sizes[0], np.float32)
         self._dueling = dueling
         self._send: Callable[[Singles], Array] = np.asarray
         self._fetch: Callable[[Array], Singles] = np.asarray
@@ -60,12 +60,12 @@ class Network:
         self._weights, self._gradient, self._mean, self._square = self._vectors
         self._layers, self._slopes = self._split(self._weights), self._split(self._gradient)
 
-    def standardize(self, sample: Singles) -> None:
-        """From now on, centre and scale each input so that it varies by about 1 in `sample`."""
-        self._centre[:] = sample.mean(axis=0, dtype=np.float64)
-        # The range stops a rare flag from being magnified. A constant keeps its scale.
-        spread = np.maximum(sample.std(axis=0, dtype=np.float64), np.ptp(sample, axis=0) / 4)
-        self._scale[:] = 1 / np.where(spread > 1e-6, spread, 1)
+    def rescale(self, sample: Singles) -> None:
+        """From now on, scale each input so that its size in `sample` is about 1."""
+        sizes = np.abs(sample, dtype=np.float64)
+        # The largest value stops a rare flag from being magnified. A zero keeps its scale.
+        typical = np.maximum(np.sqrt(np.mean(sizes**2, axis=0)), sizes.max(axis=0) / 2)
+        self._scale[:] = 1 / np.where(typical > 1e-6, typical, 1)
 
     def predict(self, states: Singles) -> Singles:
         """The outputs, shaped (rows, actions)."""
@@ -105,7 +105,7 @@ class Network:
     def copy_weights(self, source: "Network") -> None:
         """Take the weights of a network of the same shape, on the same device."""
         self._weights[:] = source._weights
-        self._centre[:], self._scale[:] = source._centre, source._scale
+        self._scale[:] = source._scale
 
     def pick_outputs(self, outputs: Sequence[int]) -> None:
         """Keep these outputs of a plain network on the CPU, in this order. They may repeat."""
@@ -118,19 +118,14 @@ class Network:
     def layers(self) -> list[tuple[Singles, Singles]]:
         """Copies of each layer's weight and bias, with the scaling and a dueling head folded in."""
         layers = self._split(self._fetch(self._weights).copy())
-        weight, bias = layers[0]
-        weight *= self._scale[:, None]
-        bias -= self._centre.dot(weight)
+        layers[0][0][:] *= self._scale[:, None]
         *hidden, (weight, bias) = layers
         return [*hidden, (self._combine(weight), self._combine(bias))]
 
     def arrays(self, name: str, *, optimizer: bool = True) -> dict[str, NDArray[Any]]:
         """The state, under names such as ``name.weight0``. On the CPU these are live views."""
         vectors = {name: self._weights}
-        arrays: dict[str, NDArray[Any]] = {
-            f"{name}.centre": self._centre,
-            f"{name}.scale": self._scale,
-        }
+        arrays: dict[str, NDArray[Any]] = {f"{name}.scale": self._scale}
         if optimizer:
             vectors |= {f"{name}.adam_m": self._mean, f"{name}.adam_v": self._square}
             arrays[f"{name}.adam_steps"] = self._steps
@@ -141,7 +136,7 @@ class Network:
 
     def _forward(self, states: Singles) -> list[Array]:
         """The input of each layer, and then the output of the last."""
-        values = [self._send((states - self._centre) * self._scale)]
+        values = [self._send(states * self._scale)]
         for weight, bias in self._layers:
             output = values[-1] @ weight
             output += bias

@@ -17,6 +17,7 @@ from rl_commons.algorithms.network import Network
 from rl_commons.algorithms.replay_buffer import ReplayBuffer
 from rl_commons.algorithms.ridge import Ridges
 from rl_commons.algorithms.tally import smoothed
+from rl_commons.algorithms.threads import one_thread
 from rl_commons.checkpoints import Checkpoint
 from rl_commons.core.batches import Singles
 from rl_commons.core.values import LARGEST, Floats
@@ -114,7 +115,8 @@ class NeuralBandit(Bandit):
         if self._tally.updates % self._settings.refit_every:
             self._ridges.learn(self._embed(states)[0], slot, reward, weight)
         else:
-            self._refit()
+            with one_thread():
+                self._refit()
 
     def _refit(self) -> None:
         s, count = self._settings, len(self._buffer)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rl_commons import checkpoints
+from rl_commons.algorithms.threads import one_thread
 from rl_commons.checkpoints import Checkpoint, FilePath
 from rl_commons.core.batches import Flags, Ids, Singles, masks_of, numbers_of
 
@@ -34,11 +35,10 @@ class QPolicy:
         """The expected return of each action, shaped (rows, actions), for states in rows."""
         n_features = len(self._layers[0][0])
         values = numbers_of("states", states, (None, n_features)).astype(np.float32)
-        for weight, bias in self._layers[:-1]:
-            values = np.maximum(values.dot(weight) + bias, 0)
-        weight, bias = self._layers[-1]
-        outputs: Singles = values.dot(weight) + bias
-        return outputs
+        with one_thread():
+            for index, (weight, bias) in enumerate(self._layers):
+                values = (np.maximum(values, 0) if index else values).dot(weight) + bias
+        return values
 
     def select_actions(self, states: ArrayLike, *, masks: ArrayLike | None = None) -> Ids:
         """The best allowed action for each row of `states`."""

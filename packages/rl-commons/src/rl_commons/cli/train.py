@@ -10,6 +10,7 @@ import typer
 from proving_ground_edges.cli import (
     JsonFlag,
     Seed,
+    check_outputs,
     note,
     print_json,
     print_table,
@@ -82,8 +83,7 @@ def train(
         raise InputError("expected a number, got nan", file="--stop-at")
     if resume and checkpoint is None:
         raise InputError("needs --checkpoint FILE", file="--resume")
-    if track and checkpoint and track.resolve() == checkpoint.resolve():
-        raise InputError("needs a file of its own, not the checkpoint", file="--track")
+    check_outputs([], checkpoint=checkpoint, track=track)
     require_extra("gymnasium", package="rl-commons", extra="gym")
     from rl_commons import training
 
