@@ -1,22 +1,12 @@
 import numpy as np
 import pytest
+from bandit_world import ONE, pull
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special
 
 from rl_commons import ContextualBandit, RLReward, RLState
 from rl_commons.algorithms import exploration
-
-ONE = [1.0]
-
-
-def pull(bandit, rates, steps, seed=0):
-    world, arms = np.random.default_rng(seed), []
-    for _ in range(steps):
-        action = bandit.select_action(ONE)
-        bandit.update(ONE, action, float(world.random() < rates[action.action_id]))
-        arms.append(action.action_id)
-    return np.array(arms)
 
 
 def learned(bandit, arm=0):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bandit_world import ONE, pull
 from sklearn.datasets import load_digits
 
 from rl_commons import ContextualBandit, MultiArmedBandit, NeuralBandit, RLAgent
 
 STORED = Path(__file__).parent / "stored"
-ONE = [1.0]
 KINDS = {
     "context-free": MultiArmedBandit,
     "linear": functools.partial(ContextualBandit, n_features=1),
@@ -23,15 +23,6 @@ KINDS = {
 @pytest.fixture(params=KINDS)
 def make(request):
     return KINDS[request.param]
-
-
-def pull(bandit, rates, steps, seed=0):
-    world, arms = np.random.default_rng(seed), []
-    for _ in range(steps):
-        action = bandit.select_action(ONE)
-        bandit.update(ONE, action, float(world.random() < rates[action.action_id]))
-        arms.append(action.action_id)
-    return np.array(arms)
 
 
 def greedy(bandit, state=ONE):

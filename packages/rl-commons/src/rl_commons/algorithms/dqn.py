@@ -32,8 +32,8 @@ class DQNSettings(Config):
         gamma: The discount. At 0 it learns immediate rewards, and needs no next state.
         double: Let the online network pick the next action, and the target network value it.
         dueling: Learn a state's value and each action's advantage as separate outputs.
-        rescale: Scale each feature to a size of about 1, by the states in the buffer. That is redone
-            at each copy to the target network while epsilon falls, and is fixed from then on.
+        rescale: Scale each feature to a size of about 1, by the states in the buffer. That is
+            redone at each copy to the target network while epsilon falls, and fixed after that.
         learning_rate: Adam's, at first.
         learning_rate_end: What it falls to, in a straight line. None keeps it constant.
         anneal_steps: The steps over which it falls, and `priority_beta` rises to 1.
