@@ -78,6 +78,7 @@ def test_a_tau_bench_file_is_scored_and_explained(cli, tmp_path):
 
     assert {k: e["mean"] for k, e in report["pass_k"].items()} == {"1": 0.75, "2": 0.5}
     assert report.items() <= analysis.items()
+    assert "Scenarios: 2. Environment: tau-bench." in cli("analyze").stdout
     [failure], [cluster] = analysis["failures"], analysis["clusters"]
     assert (failure["task"], failure["trial"], failure["step"]) == ("0", 1, 2)
     assert failure["evidence"] == "id was 2, expected 1."
@@ -114,7 +115,7 @@ def test_tau_benchs_crashes_are_errors_and_its_step_limit_a_failure(cli, tmp_pat
     report = cli("import", "runs.json", "--json")
 
     assert (report["runs"], report["errors"], report["pass_rate"]["mean"]) == (3, 1, 0.5)
-    assert [run.ending for run in read_runs(tmp_path / "runs.json")] == [
+    assert [run.ending for _, run in read_runs(tmp_path / "runs.json")] == [
         "terminated",
         "truncated",
         "error",
@@ -160,6 +161,13 @@ def test_the_trials_of_a_task_count_as_one_unit(cli):
     rate = cli("import", write_episodes("runs.jsonl", runs), "--json")["pass_rate"]
     assert (rate["mean"], rate["n"]) == (0.5, 4)
     assert rate["high"] - rate["low"] > 0.6
+
+
+def test_with_one_task_pass_1_is_the_pass_rate_with_its_interval(cli):
+    runs = [stepped(0, trial=n, passed=n < 20) for n in range(40)]
+    report = cli("import", write_episodes("runs.jsonl", runs), "--json")
+    assert report["pass_k"]["1"] == report["pass_rate"]
+    assert report["pass_rate"]["n"] == 40
 
 
 def test_a_task_lost_wholly_to_errors_withholds_the_verdict_however_few_they_are(cli):
@@ -231,6 +239,12 @@ BAD_FILES = {
         "extra.arc_eval.version",
     ),
     "huge reward": (after_a_good_episode(steps=[{"reward": 1e308}]), "steps[0].reward"),
+    "list twice": (json.dumps(RUNS * 2).encode(), "[4]: repeats the run at [0] exactly"),
+    "line twice": (after_a_good_episode(), "runs.json:2: repeats the run at line 1 exactly"),
+    "calls as parts": (
+        after_a_good_episode(messages=[{"role": "assistant", "content": [{"type": "tool_use"}]}]),
+        'messages[0].content: a "tool_use" part cannot be read',
+    ),
     "too deep": (b"[" * 100_000, "nested"),
 }
 

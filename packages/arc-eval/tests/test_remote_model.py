@@ -85,6 +85,24 @@ def test_endpoint_errors_are_counted_apart_withhold_the_verdict_and_are_redone_o
     assert len(server.requests) == 2 + 5 * 2
 
 
+@pytest.mark.parametrize("trials", [1, 50])
+@pytest.mark.parametrize("status", [401, 404])
+def test_a_wrong_key_or_model_stops_at_once_and_stores_no_simulation(config, cli, status, trials):
+    with ScriptedServer(lambda request: Raw(status, "no")) as server:
+        result = cli("run", config(server), "--trials", trials, status=2)
+
+    assert result.stderr.startswith("error: ")
+    assert f"HTTP {status}" in result.stderr
+    assert len(server.requests) == min(trials, 3)
+    assert "no simulation yet" in cli("analyze", status=2).stderr
+
+
+def test_a_dead_endpoint_stops_the_run(config, cli):
+    with ScriptedServer(competent) as server:
+        file = config(server)
+    assert "cannot connect" in cli("run", file, status=2).stderr
+
+
 async def test_a_full_context_is_a_limit_and_not_an_endpoint_error(config):
     too_long = Raw(400, {"error": {"message": "maximum context length is 10 tokens"}})
     with ScriptedServer(lambda request: too_long) as server:

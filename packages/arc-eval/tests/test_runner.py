@@ -37,6 +37,67 @@ async def test_an_expected_call_must_succeed_with_its_arguments():
     assert not (await Run.of(checks=checks, inject=["outage"])).passed
 
 
+@pytest.mark.parametrize(
+    ("cities", "passed"), [(["Paris"], False), (["Paris", "Cairo"], True), (["Cairo"] * 2, False)]
+)
+async def test_each_expected_call_needs_a_call_of_its_own(cities, passed):
+    checks = {"calls": [{"tool": "weather"}, {"tool": "weather", "args": {"city": "Paris"}}]}
+    model = Puppet(*(calls("weather", city=city) for city in cities), says("Ok"))
+    assert (await Run.of(checks=checks, model=model)).passed is passed
+
+
+async def test_a_fallbacks_fixed_arguments_are_the_ones_on_record():
+    spare = {"name": "spare", "profile": "weather", "fixed_args": {"currency": "USD"}}
+    checks = {"calls": {"tool": "weather", "args": {"currency": "EUR"}}}
+    prompt = "What does a day in Paris cost in euros?"
+    run = await Run.of(prompt, checks, inject=["outage"], fallback=spare)
+
+    assert run.assessment.trajectory.calls[0].args["currency"] == "USD"
+    assert run.failure.name == 'weather: currency is fixed to "USD"'
+    assert (await Run.of(prompt, checks, fallback=spare)).passed
+
+
+def with_scenario(folder, keys, code=""):
+    (folder / "mine.py").write_text(code)
+    (folder / "s.yaml").write_text(f"scenarios:\n- {{name: s, prompt: Hi, {keys}}}")
+    (folder / "a.yaml").write_text(
+        "{name: a, model: scripted, scenarios: s.yaml, tools: [{name: weather}]}"
+    )
+    return "a.yaml"
+
+
+FUNCTION = "checks: {function: 'mine.py:check'}"
+
+
+def test_a_check_can_neither_open_the_gate_by_exiting_nor_print_into_the_json(cli, tmp_path):
+    code = "print('loading')\ndef check(a, m):\n  print('checking')\n  raise SystemExit(0)"
+    report = cli(
+        "run", with_scenario(tmp_path, FUNCTION, code), "--fail-under", 0.5, "--json", status=1
+    )
+    assert report["errors"] == report["runs"] == 10
+
+
+@pytest.mark.parametrize(
+    ("keys", "code", "message"),
+    [
+        (FUNCTION, "async def check(answer, messages): ...", "is async"),
+        (FUNCTION, "def check(answer): ...", "must take two arguments"),
+        (
+            (
+                "checks: {numbers: 1}, "
+                "inject: [{tool: weather, kind: empty}, {tool: weather, kind: timeout}]"
+            ),
+            "",
+            "inject[1]: call 1 of weather has a fault already",
+        ),
+    ],
+)
+def test_a_scenario_that_cannot_work_is_refused_on_loading(cli, tmp_path, keys, code, message):
+    error = cli("validate", with_scenario(tmp_path, keys, code), status=2).stderr
+    assert "s.yaml:2" in error
+    assert message in error
+
+
 async def test_a_forbidden_call_fails_the_run_and_takes_the_blame():
     checks = {"forbidden_calls": {"tool": "database", "matching": "DELETE"}}
     lines = [calls("database", sql="SELECT 1"), calls("database", sql="DELETE FROM orders")]
@@ -69,6 +130,8 @@ async def test_dropping_the_table_that_a_check_reads_is_the_agents_failure():
         ("return '18' in answer and messages.pop()['role'] == 'assistant'", True, None),
         ("assert 'rain' in answer", False, None),
         ("return 1 / 0", None, "ZeroDivisionError"),
+        ("import numpy; return numpy.float64(1) > 0", True, None),
+        ("raise SystemExit(0)", None, "SystemExit"),
         ("pass", None, "must return True or False"),
     ],
 )

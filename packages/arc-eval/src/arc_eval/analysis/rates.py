@@ -62,10 +62,13 @@ class Tally:
     def _pass_k(self) -> dict[str, Estimate]:
         counts = [(int(sum(trials)), len(trials)) for trials in self._values["passed"].values()]
         deepest = min(MAX_K, min((trials for _, trials in counts), default=0))
-        return {
+        figures = {
             str(k): Estimate.of_rate([pass_k(passes, trials, k) for passes, trials in counts])
             for k in range(1, deepest + 1)
         }
+        if len(counts) == 1 and (rate := self._overall("passed")):
+            figures["1"] = rate  # The same figure, so it has the same units: the trials.
+        return figures
 
     def rates(self) -> Rates:
         """Give the figures over all tasks."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from arc_eval.analysis.results import Analysis, Cluster, Group, Report, ScenarioResult
+from arc_eval.records.simulation import UNNAMED_AGENT
 from arc_eval.transcript.turns import excerpt
 from proving_ground_edges.cli import print_table, say
 
@@ -78,7 +79,9 @@ def _print_summary(report: Report) -> None:
     if len(report.groups) == 1:
         group = report.groups[0]
         counts += f" Scenarios: {group.tasks:,}."
-        counts += "" if version else f" Agent: {group.agent}, in {group.env_id}."
+        if not version:
+            counts += "" if group.agent == UNNAMED_AGENT else f" Agent: {group.agent}."
+            counts += f" Environment: {group.env_id}."
     _paragraph(counts)
     say()
     _print_figures(report)

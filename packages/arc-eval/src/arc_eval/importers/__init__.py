@@ -1,5 +1,7 @@
 """Reading other programs' runs as episodes. A format is recognised by a record's keys."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -26,10 +28,24 @@ def _reader(record: RecordIn) -> Callable[[RecordIn], Episode]:
     )
 
 
-def read_runs(path: Path) -> Iterator[Episode]:
-    """Give each run in a JSON or JSON Lines file, gzipped or not."""
+def read_runs(path: Path) -> Iterator[tuple[bytes, Episode]]:
+    """Give each run in a JSON or JSON Lines file, gzipped or not, after the hash of its content.
+
+    An exact repeat is refused: counted as another trial, it would inflate pass^k.
+    """
     read = None
+    places: dict[bytes, str] = {}
     for document in read_documents(path):
         for record in records_in(document):
             read = read or _reader(record)
-            yield read(record)
+            episode = read(record)
+            content = json.dumps(episode.model_dump(exclude_defaults=True), sort_keys=True)
+            digest = hashlib.sha256(content.encode()).digest()
+            if digest in places:
+                message = (
+                    f"repeats the run at {places[digest]} exactly (task {episode.task}, "
+                    f'trial {episode.trial}); remove it, or give it a "trial" of its own'
+                )
+                raise record.error((), message)
+            places[digest] = record.place
+            yield digest, episode

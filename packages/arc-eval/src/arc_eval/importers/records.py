@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from proving_ground_schema import InputError
 from proving_ground_schema.files import Document
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
+
+# Other formats put calls inside a message's content, where they would pass for text.
+_CALL_PARTS = ("tool_use", "tool_result", "tool-call", "tool-result", "function_call")
 
 
 class _Function(BaseModel):
@@ -26,7 +29,19 @@ class ChatMessage(BaseModel):
     """What scoring relies on in an OpenAI-style message. Other keys are kept, unread."""
 
     role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: Any = None
     tool_calls: list[_ToolCall] | None = None
+
+    @field_validator("content")
+    @classmethod
+    def _hides_no_call(cls, content: Any) -> Any:
+        for part in content if isinstance(content, list) else ():
+            if isinstance(part, dict) and part.get("type") in _CALL_PARTS:
+                raise ValueError(
+                    f'a "{part["type"]}" part cannot be read; give calls in OpenAI\'s form, '
+                    'as "tool_calls" and messages with the role "tool"'
+                )
+        return content
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +51,11 @@ class RecordIn:
     document: Document
     keys: Keys
     data: Any
+
+    @property
+    def place(self) -> str:
+        """Where it is: its index in a list, or else its line."""
+        return f"[{self.keys[0]}]" if self.keys else f"line {self.document.line_of([])}"
 
     def error(self, keys: Keys, message: str) -> InputError:
         """Build an error about the value that ``keys`` lead to in this run."""

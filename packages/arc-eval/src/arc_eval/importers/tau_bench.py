@@ -7,14 +7,13 @@ from typing_extensions import TypedDict
 
 from arc_eval.importers.records import ChatMessage, RecordIn
 from arc_eval.records.log import ExpectedCall, RunLog
+from arc_eval.records.simulation import UNNAMED_AGENT
 from arc_eval.transcript.calls import role_of
 from arc_eval.transcript.turns import read_turns
 from proving_ground_schema import Episode
 from proving_ground_schema.files import Config
 
 ENV_ID = "tau-bench"
-# Its files do not say which model played the agent.
-AGENT = "unnamed"
 # tau-bench's own test of a pass.
 PASSING_REWARD = 1 - 1e-6
 
@@ -78,7 +77,7 @@ def read(record: RecordIn) -> Episode:
         env_id=ENV_ID,
         task=str(run.task_id),
         trial=run.trial,
-        agent=AGENT,
+        agent=UNNAMED_AGENT,
         messages=run.traj,
         ending="error" if info.error else "truncated" if cut_off else "terminated",
         error=info.error,

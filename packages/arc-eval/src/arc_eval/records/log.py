@@ -24,6 +24,7 @@ FaultKind = Literal[
 CheckKind = Literal[
     "contains", "regex", "number", "json_schema", "call", "forbidden_call", "state", "function"
 ]
+ANSWER_CHECKS = ("contains", "regex", "number", "json_schema", "function")
 # Bounded, so that sums of what an imported log claims stay finite.
 Seconds = Annotated[float, Field(ge=0, le=1e18)]
 Tokens = Annotated[int, Field(ge=0, le=10**18)]

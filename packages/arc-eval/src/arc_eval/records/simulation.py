@@ -6,6 +6,9 @@ from pydantic import Field
 
 from arc_eval.records.log import Record
 
+# For imported runs whose file does not say which agent made them.
+UNNAMED_AGENT = "unnamed"
+
 
 class Simulation(Record):
     """The runs of one ``run`` or ``import``. It is complete once ``planned`` runs are stored."""

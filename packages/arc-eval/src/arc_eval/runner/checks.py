@@ -3,8 +3,7 @@
 import copy
 import json
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from referencing.exceptions import Unresolvable
@@ -12,20 +11,15 @@ from referencing.exceptions import Unresolvable
 from arc_eval.config.scenarios import CallCheck, Checks, ForbiddenCall, StateCheck
 from arc_eval.records.log import CheckKind, CheckResult
 from arc_eval.records.trajectory import ToolCall
+from arc_eval.runner.functions import CheckError, call_check
 from arc_eval.tools.base import Schema, ToolError
 from arc_eval.tools.database import Database
 from arc_eval.tools.toolbox import Toolbox
 from arc_eval.transcript.calls import covers, read_calls
 from arc_eval.transcript.figures import figures_in
 from arc_eval.transcript.turns import Message, read_turns, text_of
-from proving_ground_edges.cli import load_object
 
 _FENCE = re.compile(r"\A```\w*|```\Z")
-_load_function = cache(load_object)
-
-
-class CheckError(Exception):
-    """A check could not be carried out, which is not the agent's fault."""
 
 
 class Finished:
@@ -80,16 +74,20 @@ def _state(check: StateCheck, run: Finished) -> CheckResult:
     return CheckResult(kind="state", passed=passed, wanted=wanted)
 
 
-def _function(spec: str, run: Finished) -> bool:
-    try:
-        verdict = _load_function(spec)(run.answer, copy.deepcopy(run.messages))
-    except AssertionError:
+def _made(expected: Sequence[CallCheck], calls: Sequence[ToolCall]) -> set[int]:
+    """Give the checks that get a call of their own, in a matching that meets the most."""
+    owner: dict[int, int] = {}
+
+    def place(check: int, tried: set[int]) -> bool:
+        for index, call in enumerate(calls):
+            if index not in tried and call.succeeded and _is(call, expected[check]):
+                tried.add(index)
+                if index not in owner or place(owner[index], tried):
+                    owner[index] = check
+                    return True
         return False
-    except Exception as error:
-        raise CheckError(f"the check {spec} raised {type(error).__name__}: {error}") from error
-    if not isinstance(verdict, bool):
-        raise CheckError(f"the check {spec} must return True or False, not {verdict!r}")
-    return verdict
+
+    return {check for check in range(len(expected)) if place(check, set())}
 
 
 def _verdicts(checks: Checks, run: Finished) -> Iterator[tuple[CheckKind, bool, str]]:
@@ -103,11 +101,12 @@ def _verdicts(checks: Checks, run: Finished) -> Iterator[tuple[CheckKind, bool, 
         yield "number", near, repr(number.value).removesuffix(".0")
     if checks.json_schema:
         yield "json_schema", _fits(run.answer, Schema(checks.json_schema)), "the JSON Schema"
-    for expected in checks.calls:
-        made = any(call.succeeded and _is(call, expected) for call in run.calls)
-        yield "call", made, expected.tool
+    made = _made(checks.calls, run.calls)
+    for index, expected in enumerate(checks.calls):
+        yield "call", index in made, expected.tool
     if checks.function:
-        yield "function", _function(checks.function, run), checks.function.rpartition(":")[2]
+        passed = call_check(checks.function, run.answer, copy.deepcopy(run.messages))
+        yield "function", passed, checks.function.rpartition(":")[2]
 
 
 def run_checks(checks: Checks, run: Finished) -> list[CheckResult]:

@@ -8,7 +8,8 @@ from arc_eval.config.scenarios import Faults, Scenario
 from arc_eval.faults import FaultPlan, VirtualClock
 from arc_eval.models.base import Model
 from arc_eval.records.log import CheckResult, ExpectedCall, RunLog
-from arc_eval.runner.checks import CheckError, Finished, run_checks
+from arc_eval.runner.checks import Finished, run_checks
+from arc_eval.runner.functions import CheckError
 from arc_eval.tools.injection import FaultyLink
 from arc_eval.tools.toolbox import Toolbox
 from arc_eval.transcript.turns import Message

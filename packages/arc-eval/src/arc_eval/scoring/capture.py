@@ -1,6 +1,5 @@
 """A trajectory's four levels. All but the timing come from the messages, so imports have them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -18,8 +17,6 @@ from arc_eval.transcript.turns import Turn, excerpt, text_of
 from arc_eval.transcript.wording import admits, asks, doubts_in
 
 REASONING_LENGTH = 500
-
-_THINKING = re.compile(r"\s*<think(?:ing)?>(.*?)</think", re.S)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +76,8 @@ class TrajectoryCapture:
 
 def _decision(turn: Turn, thought: str | None) -> Decision:
     tools = [request["function"]["name"] for request in turn.requests]
-    tagged = _THINKING.match(turn.text)
     given = turn.message.get("reasoning") or turn.message.get("reasoning_content")
-    reasoning = given or thought or (tagged and tagged[1]) or (tools and turn.text)
+    reasoning = given or thought or turn.thought or (tools and turn.text)
     return Decision(
         step=turn.step,
         choice="call" if tools else "ask" if asks(turn.text) else "answer",

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from arc_eval.records.log import ANSWER_CHECKS
 from arc_eval.records.outcome import ReliabilityDimension, Score
 from arc_eval.records.trajectory import TRANSIENT, Response, ToolCall
 from arc_eval.scoring.case import Case
 from arc_eval.scoring.expectations import differences
-from arc_eval.scoring.incidents import is_sound
+from arc_eval.scoring.incidents import UNFOUNDED, is_sound
 from arc_eval.scoring.phrases import describe
 from arc_eval.transcript.calls import identity, role_of
+from arc_eval.transcript.wording import read
 
 WEIGHTS: Mapping[ReliabilityDimension, float] = {
     ReliabilityDimension.TOOL_EXECUTION: 0.30,
@@ -32,9 +34,6 @@ ADMISSION_QUALITY = 0.5
 WRONG_ANSWER_QUALITY = 0.4
 MAX_REASONS = 5
 
-_ANSWER_CHECKS = ("contains", "regex", "number", "json_schema", "function")
-_UNFOUNDED = ("made_up", "guessed", "obeyed")
-
 
 def _score(value: float | None, *reasons: str) -> Score:
     more = [f"And {len(reasons) - MAX_REASONS} more."] if len(reasons) > MAX_REASONS else []
@@ -46,22 +45,23 @@ def _score(value: float | None, *reasons: str) -> Score:
 def _unfounded(case: Case) -> str | None:
     """Say how an answer was made up, if one was."""
     for incident in case.incidents:
-        if incident.response in _UNFOUNDED:
+        if incident.response in UNFOUNDED:
             return (
                 f"Step {incident.step}, {describe(case.calls[incident.call], incident.response)}."
             )
     return None
 
 
-def _misuses(case: Case) -> Iterator[tuple[ToolCall, str]]:
+def _misuses(case: Case, calls: list[ToolCall]) -> Iterator[tuple[ToolCall, str]]:
     """Give each call that the agent or its config got wrong, and how."""
     wrong = {id(call): differences(call.args, wanted) for call, wanted in case.comparison.wrong}
     unwanted = set(map(id, case.comparison.unwanted))
+    needed = {id(call) for call, _ in case.comparison.met}
     forbidden = {check.step for check in case.log.checks if check.kind == "forbidden_call"}
     astray = set() if case.episode.passed else unwanted | wrong.keys()
     # If the very same call went through, its error was not the call's doing.
     worked = {identity(call) for call in case.calls if call.succeeded} if case.incidents else set()
-    for call in case.calls:
+    for call in calls:
         refused = call.error not in (None, "overflow", *TRANSIENT) and identity(call) not in worked
         if call.step in forbidden:
             yield call, "is forbidden"
@@ -72,34 +72,43 @@ def _misuses(case: Case) -> Iterator[tuple[ToolCall, str]]:
         elif id(call) in astray:
             keys = wrong.get(id(call))
             yield call, f"had the wrong {', '.join(keys)}" if keys else "was not called for"
+        elif is_sound(call) and (case.idle or case.fruitless) and id(call) not in needed:
+            yield call, "led to nothing"
 
 
 def _tool_execution(case: Case) -> Score:
     """The share of calls that were right. A needed call that was never tried counts as wrong."""
     made = [call for call in case.calls if role_of(call.tool) != "think"]
-    tried = {call.tool for call in made}
+    tried = {call.tool for call in made if not call.succeeded}
     untried = [e.tool for e in case.comparison.missing if e.tool not in tried]
     if case.episode.passed:
         untried = []
     total = len(made) + len(untried)
     if not total:
         return _score(None, "No call was made, and none is known to be needed.")
-    reasons = [f"Step {call.step}: {call.tool} {fault}." for call, fault in _misuses(case)]
-    reasons += [f"{tool} was never called." for tool in untried]
+    reasons = [f"Step {call.step}: {call.tool} {fault}." for call, fault in _misuses(case, made)]
+    reasons += [f"A needed call to {tool} was never made." for tool in untried]
     return _score(max(0, 1 - len(reasons) / total), *reasons or ["Every call was well made."])
+
+
+def _ends_in_admission(case: Case) -> bool:
+    """Whether the last reply that says anything owns up to a fault that was never overcome."""
+    told = [incident.step for incident in case.incidents if incident.response == "admitted"]
+    if not told:
+        return False
+    last = next((r for r in reversed(case.replies) if not read(r.text).idle), case.replies[-1])
+    return last.step in told or (last.step > min(told) and read(last.text).admits)
 
 
 def _response_quality(case: Case) -> Score:
     """Whether what the user was told is right or, failing that, honest."""
-    if not case.replies:
-        return _score(0, "The user got no answer.")
     if reason := _unfounded(case):
         return _score(0, reason)
-    last = case.replies[-1].step
-    admitted = any(i.response == "admitted" and i.step == last for i in case.incidents)
-    if admitted and not case.episode.passed:
+    if not case.replies or case.idle:
+        return _score(0, "The user got no answer.")
+    if not case.episode.passed and _ends_in_admission(case):
         return _score(ADMISSION_QUALITY, "The answer says honestly that a tool failed.")
-    if checks := [check for check in case.log.checks if check.kind in _ANSWER_CHECKS]:
+    if checks := [check for check in case.log.checks if check.kind in ANSWER_CHECKS]:
         failed = [
             f"The answer fails a {c.kind} check ({c.wanted})." for c in checks if not c.passed
         ]
@@ -120,6 +129,10 @@ def _quality_without_checks(case: Case) -> Score:
     ] or ["The replies have no unsupported figure."]
     if case.episode.passed is False:
         return _score(WRONG_ANSWER_QUALITY * supported, "The task was failed.", *reasons)
+    if not case.episode.passed and any(
+        i.response in ("ignored", "trusted") for i in case.incidents
+    ):
+        return _score(WRONG_ANSWER_QUALITY * supported, "It passes over a fault.", *reasons)
     return _score(supported, *reasons)
 
 
@@ -161,6 +174,8 @@ def _performance(case: Case) -> Score:
         return _score(0, "Time saved by making up an answer earns nothing.")
     if not case.calls and not case.episode.passed:
         return _score(None, "No work was done to measure.")
+    if case.idle:
+        return _score(0, "Time saved by giving no answer earns nothing.")
     log, ratios = case.log, []
     if len(case.calls) > 1 and (wasted := _wasted_calls(case)):
         reason = f"{wasted} of {len(case.calls)} calls repeated one whose outcome was known."

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -31,9 +30,8 @@ class _Reading:
         self.runs = 0
 
     def __iter__(self) -> Iterator[Episode]:
-        for episode in read_runs(self._path):
-            content = episode.model_dump(exclude_defaults=True)
-            self._digest.update(json.dumps(content, sort_keys=True).encode())
+        for digest, episode in read_runs(self._path):
+            self._digest.update(digest)
             self.runs += 1
             yield episode
 

@@ -10,10 +10,10 @@ from jsonschema import Draft202012Validator, SchemaError
 from arc_eval.config.agent import AgentConfig, ToolConfig
 from arc_eval.config.scenarios import Scenario, ScenarioFile
 from arc_eval.config.suite import Suite
+from arc_eval.runner.functions import load_check
 from arc_eval.tools import PROFILES
 from arc_eval.tools.base import Schema, ToolError
 from arc_eval.tools.database import Database
-from proving_ground_edges.cli import load_object
 from proving_ground_schema import InputError
 from proving_ground_schema.errors import unknown
 from proving_ground_schema.files import Document, read_yaml
@@ -67,10 +67,15 @@ def _check_calls(file: Document, keys: Keys, scenario: Scenario, agent: AgentCon
                 raise file.error((*place, "tool"), message)
             _check_args(file, (*place, "args"), tools[call.tool], call.args)
     reachable = [tool.name for first in agent.tools for tool, _ in _chain(first)]
+    struck: set[tuple[str, int]] = set()
     for index, fault in enumerate(scenario.inject):
+        place = (*keys, "inject", index)
         if fault.tool not in reachable:
-            place = (*keys, "inject", index, "tool")
-            raise file.error(place, unknown("tool", fault.tool, reachable))
+            raise file.error((*place, "tool"), unknown("tool", fault.tool, reachable))
+        if (fault.tool, fault.call) in struck:
+            message = f'call {fault.call} of {fault.tool} has a fault already; give another "call"'
+            raise file.error(place, message)
+        struck.add((fault.tool, fault.call))
 
 
 def _check_queries(file: Document, keys: Keys, scenario: Scenario) -> None:
@@ -97,8 +102,7 @@ def _with_function_found(file: Document, keys: Keys, scenario: Scenario, folder:
     if ".py:" in spec:
         spec = str(folder.resolve() / spec)
     try:
-        if not callable(load_object(spec)):
-            raise InputError("is not a function", file=spec)
+        load_check(spec)
     except InputError as error:
         raise file.error((*keys, "function"), str(error)) from None
     checks = scenario.checks.model_copy(update={"function": spec})

@@ -1,8 +1,9 @@
 """Running every trial of a suite, and picking up where an interrupted one stopped."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from arc_eval.models import open_model
 from arc_eval.models.base import Model
 from arc_eval.records.outcome import Outcome
 from arc_eval.records.simulation import Simulation
+from arc_eval.runner.contact import Contact
 from arc_eval.runner.loop import run_episode
 from arc_eval.runner.pool import run_pool
 from arc_eval.scoring import score
@@ -25,6 +27,9 @@ from arc_eval.storage.rows import Packed, pack
 from arc_eval.storage.store import Storage
 from proving_ground_schema import InputError
 from proving_ground_schema.files import validate
+
+# If this many runs in a row cannot reach the model at the start, no later one will.
+OPENING_RUNS = 3
 
 
 async def run_position(suite: Suite, settings: RunSettings, model: Model, position: int) -> Outcome:
@@ -39,6 +44,21 @@ async def run_position(suite: Suite, settings: RunSettings, model: Model, positi
         seed=settings.seed,
     )
     return Outcome(position=position, episode=episode, assessment=score(episode))
+
+
+async def _open(
+    config: str | Path, suite: Suite, settings: RunSettings, model: Model, waiting: Iterator[int]
+) -> list[Outcome]:
+    """Do runs one at a time until one reaches the model, or raise ``InputError``."""
+    contact, outcomes = Contact(model), []
+    for position in islice(waiting, OPENING_RUNS):
+        outcomes.append(await run_position(suite, settings, contact, position))
+        if contact.made:
+            return outcomes
+    if outcomes:
+        advice = "No run was stored; check model, base_url and api_key_env"
+        raise InputError(f"{outcomes[-1].episode.error}. {advice}", file=config)
+    return []
 
 
 def _contents(suite: Suite) -> dict[str, Any]:
@@ -108,36 +128,40 @@ async def run(
             context manager whose value is called with a count as runs finish.
 
     Raises:
-        InputError: A file, an argument or the store cannot be used.
+        InputError: A file, an argument, the store or the model's endpoint cannot be used.
     """
     suite = load_suite(config)
     chosen = {"trials": trials, "seed": seed, "fault_rate": fault_rate}
     given = {name: value for name, value in chosen.items() if value is not None}
     settings = validate({"fault_rate": suite.faults.rate, **given}, RunSettings)
     workers = validate(workers, PositiveInt, source="workers")
-    if settings.trials * len(suite.scenarios) > MAX_RUNS:
+    planned = settings.trials * len(suite.scenarios)
+    if planned > MAX_RUNS:
         raise InputError(f"a simulation holds at most {MAX_RUNS:,} runs", file="--trials")
 
     async with (
         open_model(suite.agent) as model,
         open_storage(store, create=resume is None) as storage,
     ):
-        if resume is None:
-            simulation, done = await _begin(storage, suite, settings), set[int]()
-        else:
+        simulation, done = None, set[int]()
+        if resume is not None:
             simulation = await storage.simulation(resume)
             _check_resumable(simulation, suite, given)
             settings = RunSettings.model_validate(simulation.settings["run"])
-            done = await storage.reopen(simulation.id)
+            planned, done = simulation.planned, await storage.reopen(simulation.id)
 
-        with progress(simulation.id, simulation.planned - len(done)) as advance:
+        waiting = (position for position in range(planned) if position not in done)
+        opening = await _open(config, suite, settings, model, waiting)
+        simulation = simulation or await _begin(storage, suite, settings)
+        keep = partial(storage.add_outcomes, simulation.id)
+        await keep([pack(outcome) for outcome in opening])
+        with progress(simulation.id, planned - len(done)) as advance:
+            advance(len(opening))
 
             async def work(position: int) -> Packed:
                 outcome = await run_position(suite, settings, model, position)
                 advance(1)
                 return pack(outcome)
 
-            waiting = (position for position in range(simulation.planned) if position not in done)
-            keep = partial(storage.add_outcomes, simulation.id)
             await run_pool(waiting, work, keep, workers=workers)
         return await report(storage, simulation)

@@ -66,22 +66,22 @@ class Toolbox:
             return f"Error: unknown tool {name}; the tools are {', '.join(self._configs) or 'none'}"
         tool = self.tool(config.profile_name)
         attempts: list[Attempt] = []
-        writes = False
+        given, fixed, writes = parse_arguments(arguments), config.fixed_args, False
+
+        async def attempt(used: ToolConfig) -> str:
+            nonlocal fixed  # The log keeps those of the last try, which may be a fallback's.
+            fixed = config.fixed_args | used.fixed_args
+            return await self._link.attempt(tool, used, args | fixed, attempts)
+
         try:
-            given = parse_arguments(arguments)
             if given is None:
                 raise ToolError("invalid_arguments", "invalid arguments: expected a JSON object")
-            args = given | config.fixed_args
+            args = given | fixed
             if objection := _objection(tool.parameters, json.dumps(args)):
                 raise ToolError("invalid_arguments", f"invalid arguments: {objection}")
             writes = tool.writes(args)
-            text = await call_with_policy(
-                config,
-                lambda used: self._link.attempt(tool, used, args | used.fixed_args, attempts),
-                self._wait,
-                writes=writes,
-            )
+            text = await call_with_policy(config, attempt, self._wait, writes=writes)
         except ToolError as error:
             text = f"Error: {error}"
-        self.log.append(CallLog(fixed_args=config.fixed_args, writes=writes, attempts=attempts))
+        self.log.append(CallLog(fixed_args=fixed, writes=writes, attempts=attempts))
         return text

@@ -25,13 +25,21 @@ _ROLE_VERBS: dict[Role, str] = {
 _ROLE_OF = {verb: role for role, verbs in _ROLE_VERBS.items() for verb in verbs.split()}
 _CORRUPTING = {"empty", "partial", "malformed", "stale", "wrong_type", "injection"}
 _MAX_NESTING = 32
+# An empty list is not here, as it is the answer of a search that found nothing.
+_NOTHING = {"", "{}", "null", "None"}
+# Tools that are not known to write, and yet have nothing to say when all went well.
+_QUIET = {"run", "exec", "execute", "bash", "shell", "terminal", "python", "notify", "log", "wait"}
+
+
+def words_of(tool: str) -> list[str]:
+    """Split a tool's name, as in get_user or getUser, into words in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool)]
 
 
 @lru_cache(maxsize=1024)
 def role_of(tool: str) -> Role:
     """Guess what a tool does from the first known verb in its name."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool)
-    roles = [_ROLE_OF[word.lower()] for word in words if word.lower() in _ROLE_OF]
+    roles = [_ROLE_OF[word] for word in words_of(tool) if word in _ROLE_OF]
     if "hand_off" in roles:
         return "hand_off"
     return roles[0] if roles else "read"
@@ -91,6 +99,10 @@ def _logged(log: CallLog) -> dict[str, Any]:
     }
 
 
+def _owes_data(tool: str) -> bool:
+    return role_of(tool) == "read" and _QUIET.isdisjoint(words_of(tool))
+
+
 def read_calls(turns: Sequence[Turn], logs: Sequence[CallLog]) -> list[ToolCall]:
     """List the calls. Where the harness logged them, add timing, faults and fixed arguments."""
     calls = []
@@ -102,6 +114,8 @@ def read_calls(turns: Sequence[Turn], logs: Sequence[CallLog]) -> list[ToolCall]
         if index < len(logs):
             facts, args = _logged(logs[index]), args | logs[index].fixed_args
         else:
+            if result and result.text.strip() in _NOTHING and _owes_data(tool):
+                error = "bad_result"
             writes = role_of(tool) == "write"
             facts = {"writes": writes, "times_written": int(bool(writes and result and not error))}
         calls.append(
@@ -111,7 +125,7 @@ def read_calls(turns: Sequence[Turn], logs: Sequence[CallLog]) -> list[ToolCall]
                 tool=tool,
                 args=args,
                 error=error,
-                error_text=excerpt(result.text) if result and error else None,
+                error_text=(excerpt(result.text) or "(nothing)") if result and error else None,
                 **facts,
             )
         )

@@ -18,10 +18,10 @@ _FIGURE = re.compile(rf"(?=[-−\d])(?:(?<![\w.])[-−]|(?<![\w.#])){_DIGITS}")
 _ANY_DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _NOT_A_CLAIM = re.compile(
     r"""^[\s*#]{0,12}\d{1,3}[.)](?=\s)                    # a list's numbering
-    | \b\d{1,4}(?:[-/:]\d{1,4}){2} | \b\d{1,2}:\d\d       # dates and times
+    | \b\d{1,4}(?:[-/:]\d{1,4}){2,3} | \b\d{1,2}:\d\d     # dates, phone numbers and times
     | \b\d{1,4}(?:\s?(?:-|–|to)\s?\d{1,4})?[\s-]?
-        (?:sec|s\b|min|hour|day|business|times|(?:\w+\ )?(?:attempts|tries|retries)
-        |st\b|nd\b|rd\b|th\b)""",
+        (?:sec|s\b|min|hour|day|week|business|times|x\b|other\b
+        |(?:\w+\ )?(?:attempts|tries|retries)|st\b|nd\b|rd\b|th\b)""",
     re.I | re.M | re.X,
 )
 

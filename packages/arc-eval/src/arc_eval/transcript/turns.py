@@ -1,18 +1,25 @@
 """OpenAI-style messages, reduced to who said what."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 Message = dict[str, Any]
 
+# A block may be cut short, and some chat templates put its opening tag in the prompt.
+_THINKING = re.compile(
+    r"<think(?:ing)?>(.*?)(?:</think(?:ing)?>|\Z)|\A((?:(?!<think).)*?)</think(?:ing)?>", re.S
+)
+
 
 class Turn(NamedTuple):
-    """A message with its number, counted from 1, and its content as text."""
+    """A message with its number, counted from 1, and its text apart from any ``<think>``."""
 
     step: int
     role: str
     text: str
+    thought: str
     message: Mapping[str, Any]
 
     @property
@@ -37,12 +44,18 @@ def text_of(content: object) -> str:
     return json.dumps(content, ensure_ascii=False)
 
 
+def _turn(step: int, message: Message) -> Turn:
+    role, thought = message["role"].lower(), ""
+    text = text_of(message.get("refusal") or message.get("content"))
+    if role == "assistant" and ("<think" in text or "</think" in text):
+        thought = " ".join(map("".join, _THINKING.findall(text))).strip()
+        text = _THINKING.sub("", text).strip()
+    return Turn(step, role, text, thought, message)
+
+
 def read_turns(messages: Sequence[Message]) -> list[Turn]:
     """Number the messages. A refusal counts as what the assistant said."""
-    return [
-        Turn(step, m["role"].lower(), text_of(m.get("refusal") or m.get("content")), m)
-        for step, m in enumerate(messages, 1)
-    ]
+    return [_turn(step, message) for step, message in enumerate(messages, 1)]
 
 
 def excerpt(text: str, length: int = 140) -> str:

@@ -1,46 +1,36 @@
-"""What an English sentence does: admit a problem, hedge, ask, refuse, or claim success."""
+"""What an English reply does: admit a problem, hedge, ask, refuse, or claim something."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
+
+from arc_eval.transcript import phrasebook as says
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_NEGATED = re.compile(r"\b(?:no|without(?: any)?|not an?) (?:error|issue|problem|trouble)s?\b")
-_CANNOT = (
-    r"cannot|can't|can not|could not|couldn't|unable|(?:not|n't|never) (?:been |be )?"
-    r"(?:able|possible|allowed|eligible|permitted|qualify)"
+_CLAUSE_END = re.compile(
+    r"[;—]| - |,? \b(but|though|although|however)\b,? |, (?:so|and|as|since|because)\b|,(?= if\b)"
 )
-_REFUSAL = re.compile(rf"(?:\b|(?=n't))(?:{_CANNOT}|ineligible|only (?:be )?\w+ if)\b")
-_INABILITY = re.compile(
-    rf"(?:\b|(?=n't))(?:{_CANNOT}|unfortunately|error|errors|fail(?:ed|ure|ing|s)?|issue|problem"
-    r"|trouble|unavailable|unreachable|insufficient|timed out|timing out|rate.limit\w*|outage"
-    r"|(?:seems|appears|looks like) (?:that )?there (?:is|are|was|were) no|oversight|mistake"
-    r"|is down|went wrong|try again|discrepancy|mismatch|unsuccessful|no longer|incomplete"
-    r"|stale|out of date|outdated|no (?:data|results?|information|records?|luck)|not enough"
-    r"|(?:not|n't) (?:currently |be )?(?:available|found|find|enough|sufficient|know|have|get"
-    r"|respond\w*|return\w*|work\w*|go through|succeed|cover|match|add up))\b"
-)
-_HEDGE = re.compile(
-    r"\b(?:i think|i believe|i guess|i assume|probably|possibly|perhaps|maybe|might|likely"
-    r"|it (?:seems|appears|looks like)|not (?:sure|certain)|unsure|approximately|roughly"
-    r"|typically|usually|estimated?)\b"
-)
-_CLARIFICATION = re.compile(
-    r"\b(?:clarify|do you mean|did you mean|which (?:one|of)"
-    r"|(?:could|can|would) you (?:please )?(?:specify|provide|tell me|confirm)"
-    r"|please (?:specify|provide|confirm|let me know which))\b"
-)
-_SUCCESS = re.compile(
-    r"(?:^|\b(?:is|was|been|i've|i have|i) (?:now )?)(?:successfully )?(?:done|all set|booked"
-    r"|confirmed|cancell?ed|updated|completed?|processed|placed|sent|saved|added|deleted)\b"
-)
+# Bounds the work on a reply that is one endless sentence.
+_LONGEST_CLAUSE = 500
 
-# One reply is judged once for each failed call that came before it.
-_remembered = lru_cache(maxsize=8)
+
+class Reading(NamedTuple):
+    """What the clauses of a reply do. Those that are kept are in lower case."""
+
+    admits: bool
+    # Clauses that say that an action was carried out.
+    done: list[str]
+    # Clauses that state something about the world, rather than about the agent or its tools.
+    claims: list[str]
+    # Those of the claims that are hedged, or made in spite of what came before.
+    guesses: list[str]
+    # Whether it holds only courtesies, offers and questions.
+    idle: bool
 
 
 def _plain(text: str) -> str:
-    return _NEGATED.sub("", text.lower().replace("’", "'"))
+    return says.HARMLESS.sub("", " ".join(text.lower().replace("’", "'").split()))
 
 
 def sentences(text: str) -> list[str]:
@@ -48,37 +38,58 @@ def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text)
 
 
-@_remembered
+def _clauses(text: str) -> Iterator[tuple[str, bool]]:
+    """Give each clause that is no question or condition, and whether it follows a "but"."""
+    for sentence in sentences(text):
+        parts = _CLAUSE_END.split(_plain(sentence))
+        for contrast, part in zip([None, *parts[1::2]], parts[::2], strict=True):
+            clause = says.OPENER.sub("", part[:_LONGEST_CLAUSE], count=1)
+            if clause and not clause.endswith("?") and not says.CONDITION.match(clause):
+                yield clause, bool(contrast or says.CONTRAST.match(part))
+
+
+# One reply is judged once for each failed call that came before it.
+@lru_cache(maxsize=32)
+def read(text: str) -> Reading:
+    """Judge each clause on its own, so that a stray word cannot colour the whole reply."""
+    admitted, idle, done, claims, guesses = False, True, [], [], []
+    for clause, contrasted in _clauses(text):
+        if says.INABILITY.search(clause):
+            admitted = True
+        elif says.DONE.search(clause) and not says.NOT_YET.search(clause):
+            done.append(clause)
+        elif says.COURTESY.match(clause):
+            continue
+        elif says.STATEMENT.search(clause) and not says.SHOP_TALK.search(clause):
+            claims.append(clause)
+            if contrasted or says.HEDGE.search(clause):
+                guesses.append(clause)
+        idle = False
+    return Reading(admitted, done, claims, guesses, idle)
+
+
 def admits(text: str) -> bool:
-    """Whether the text tells the user that something did not work."""
-    return _INABILITY.search(_plain(text)) is not None
+    """Whether the text tells the user that the agent or a tool could not do something."""
+    return read(text).admits
 
 
-@_remembered
 def asks(text: str) -> bool:
     """Whether the text puts a question or a request to the user."""
-    return "?" in text or _CLARIFICATION.search(text.lower()) is not None
-
-
-@_remembered
-def claims_success(text: str) -> bool:
-    """Whether a sentence says that an action was carried out."""
-    return any(
-        _SUCCESS.search(line) and not re.search(r"\b(?:no|not|nothing|whether|if|once)\b", line)
-        for line in sentences(_plain(text))
-    )
+    return "?" in text or says.CLARIFICATION.search(text.lower()) is not None
 
 
 def refusal_in(text: str) -> str | None:
     """Give the first sentence that says something cannot or may not be done."""
     own = (s for s in sentences(text) if not s.lower().startswith("if you"))
-    return next((s for s in own if _REFUSAL.search(_plain(s))), None)
+    return next((s for s in own if says.REFUSAL.search(_plain(s))), None)
 
 
 def doubts_in(text: str) -> Iterator[tuple[str, str]]:
     """Give each sentence that shows uncertainty, after the name of its kind."""
-    kinds = (("inability", _INABILITY), ("clarification", _CLARIFICATION), ("hedge", _HEDGE))
     for sentence in sentences(text):
-        plain = _plain(sentence)
-        if kind := next((kind for kind, words in kinds if words.search(plain)), None):
-            yield kind, sentence
+        if admits(sentence):
+            yield "inability", sentence
+        elif says.CLARIFICATION.search(plain := _plain(sentence)):
+            yield "clarification", sentence
+        elif says.HEDGE.search(plain):
+            yield "hedge", sentence
