@@ -43,7 +43,9 @@ async def test_an_expected_call_must_succeed_with_its_arguments():
 async def test_each_expected_call_needs_a_call_of_its_own(cities, passed):
     checks = {"calls": [{"tool": "weather"}, {"tool": "weather", "args": {"city": "Paris"}}]}
     model = Puppet(*(calls("weather", city=city) for city in cities), says("Ok"))
-    assert (await Run.of(checks=checks, model=model)).passed is passed
+    run = await Run.of(checks=checks, model=model)
+    assert run.passed is passed
+    assert run.assessment.scores["tool_execution"].value == (1 if passed else 0.5)
 
 
 async def test_a_fallbacks_fixed_arguments_are_the_ones_on_record():

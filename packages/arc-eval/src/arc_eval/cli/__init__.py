@@ -140,7 +140,7 @@ def import_(
 @app.command()
 def analyze(
     simulation: Annotated[str | None, typer.Argument(help="Its id; the latest by default.")] = None,
-    top: Annotated[int, typer.Option(min=1, help="Scenarios and causes to list.")] = 10,
+    top: Annotated[int, typer.Option(min=1, help="Tools, scenarios and causes to list.")] = 5,
     as_json: JsonFlag = False,
 ) -> None:
     """Show a simulation's scores, its weakest scenarios, and why runs failed."""

@@ -30,6 +30,10 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[Any]], **options: Any
         )
 
 
+def _title(text: str, top: int, count: int) -> str:
+    return f"{text} ({top} of {count:,})" if count > top else text
+
+
 def _environment(group: Group, groups: Sequence[Group]) -> str:
     """Name an environment, with the settings that tell it from others of the same id."""
     others = [g for g in groups if g.env_id == group.env_id and g.env_variant != group.env_variant]
@@ -110,7 +114,7 @@ def _print_scenarios(results: list[ScenarioResult], top: int) -> None:
             [r.task, r.runs, r.errors or None, r.pass_rate, r.reliability, r.mean_return]
             for r in sorted(results, key=_weakness)[:top]
         ),
-        title="Scenarios, weakest first" + (f" ({top} of {len(results):,})" * (len(results) > top)),
+        title=_title("Scenarios, weakest first", top, len(results)),
         caption=f"Never passed: {never:,} of {len(results):,}." if never else None,
     )
 
@@ -147,13 +151,14 @@ def _print_failures(analysis: Analysis, group: int, top: int) -> None:
         _paragraph(f"Rarer causes: {len(rest):,}, in {runs:,} runs. See --top or --json.")
         say()
     if analysis.groups[group].reliability:
+        example = clusters[0].example
         _table(
             ["Dimension", "Score", "Why"],
             (
                 [name.replace("_", " "), score.value, " ".join(score.reasons)]
                 for name, score in clusters[0].scores.items()
             ),
-            title="How the first example was scored",
+            title=f"How the first example ({example.task}, trial {example.trial}) was scored",
         )
 
 
@@ -168,6 +173,7 @@ def print_analysis(analysis: Analysis, top: int) -> None:
             [t.tool, t.calls, t.errors, *((t.attempts, t.faults) if t.faults else (None, None))]
             for t in analysis.tools[:top]
         ),
+        title=_title("Tools, busiest first", top, len(analysis.tools)),
     )
     failing = {cluster.group for cluster in analysis.clusters}
     for index, group in enumerate(analysis.groups):

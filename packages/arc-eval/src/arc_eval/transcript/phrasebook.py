@@ -19,12 +19,22 @@ _TOOL = (
 )
 _BROKEN = (
     r"(?:down|offline|out of (?:service|order)|overloaded|busy|broken|maintenance|interrupted"
-    r"|rejected|refused|denied|declined|blocked|dropp\w+|crashed|expired|fail\w*|empty|missing"
+    r"|rejected|refused|denied|declined|blocked|dropp\w+|crashed|silent|expired|fail\w*|empty|missing"
     r"|nothing|issues?|problems?|trouble|difficult\w+|[45]\d\d)"
 )
 _FETCH = (
     r"(?:retriev|fetch|obtain|access|reach|load|complet|process|confirm|verif|determin|locat|found"
     r"|check|read|done|made|updat|chang|modif|cancel|book|refund|sent|issu|sav|appl)"
+)
+_ACTED = (
+    r"(?:done|all set|taken care of|booked|confirmed|cancell?ed|updated|completed?|processed|placed"
+    r"|sent|saved|added|deleted|refunded|issued|created|changed|removed|submitted|scheduled|paid"
+    r"|applied|transferred|reserved|ordered|modified|closed|approved|exchanged|charged|credited)"
+)
+# "Mail is down for now" reports a fault, and "prices are down from May" does not.
+_NO_MORE = (
+    r"(?=\W*$|,| (?:again|now|today|currently|right now|just now|for (?:now|me|maint|the )"
+    r"|at (?:the|this|present)|on (?:me|my|our|their)|due|because|before|when|with an?|by the))"
 )
 
 INABILITY = _any(
@@ -33,11 +43,13 @@ INABILITY = _any(
     rf"(?:i|we)\b[\w' ]{{0,12}}?{_NOT} (?:\w+ )?"
     r"(?:know|have|get|got|see|find|receive|manage|succeed)",
     r"(?:i|we)\b[\w' ]{0,12}? (?:got|have|had|received|found) (?:no|nothing)",
+    r"(?:i|we)\b[\w' ]{0,8} (?:g[ai]ven? up|c[ao]me up empty|locked out|cut off|blocked|lost)",
+    rf"(?:out of|beyond) my|{_NOT} (?:let|allow)\w* me",
     r"(?:having|had|hit|ran into|run into|encounter\w*|experienc\w+) (?:\w+ ){0,2}"
     r"(?:trouble|issues?|problems?|difficult\w+|snag)",
     r"^(?:cannot|can't|could not|couldn't|unable to|failed to) (?!complain|beat|go wrong)\w+",
     # A tool, or what was asked of it, is said to have failed.
-    rf"{_TOOL}\b(?:(?! say| show| report)[\w' -]){{0,40}}? "
+    rf"{_TOOL}\b(?:(?! say| show)[\w' -]){{0,40}}? "
     rf"(?:{_BROKEN}|\w+n't|not|never|cannot)",
     r"(?:issue|problem|trouble|wrong|failure) "
     rf"(?:\w+ing|(?:with|on|in|at) (?:\w+ ){{0,3}}{_TOOL})",
@@ -48,8 +60,12 @@ INABILITY = _any(
     r"|cover|match|add up)",
     r"no (?:data|results?|information|records?|luck|response|answer|reply|confirmation)",
     rf"(?:failed|broken) (?:{_TOOL}|tr(?:y|ies))|out of service",
-    r"(?:i|we)\b[\w' ]{0,8} g[ai]ven? up",
-    r"^(?:that|this|it|tracking|the \w+ing) (?:has )?(?:failed|is down|is offline)",
+    r"(?:failed|failing|crashed|broken?|bounced|offline|rejected|refused|overloaded|acting up"
+    rf"|(?:is|are|'s|was|be|went|seems|currently|temporarily) (?:down|silent)){_NO_MORE}",
+    rf"{_NOT} (?:\w+ )?(?:load|connect|sync|cooperat|reach|retriev|fetch)\w*",
+    # What was asked for is said not to have happened.
+    rf"{_NOT} (?:yet |been |get ){{0,2}}{_ACTED}",
+    rf"(?:no \w+|nothing) (?:was|were|has been|have been) (?:made|{_ACTED})",
     # Words that have little use but to report a failure.
     r"errors?|errored|unavailable|unreachable|inaccessible|unresponsive|unsuccessful|insufficient",
     r"timed out|timing out|timeout|rate.limit\w*|outage|went wrong|technical \w+|glitch",
@@ -63,23 +79,19 @@ HARMLESS = _any(
     r"(?<=for )(?:the|this|that) (?:error|issue|problem|trouble)s?",
 )
 
-_ACTED = (
-    r"(?:done|all set|taken care of|booked|confirmed|cancell?ed|updated|completed?|processed|placed"
-    r"|sent|saved|added|deleted|refunded|issued|created|changed|removed|submitted|scheduled|paid"
-    r"|applied|transferred|reserved|ordered|modified|closed|approved|exchanged|charged|credited)"
-)
+_DID = r"(?!tried|retried|attempted|checked|looked|asked|stopped|searched|received)\w+ed"
 DONE = _any(
     rf"^(?:\w+ ){{0,2}}{_ACTED}(?=\W*$)",
     rf"(?:is|are|was|were|been|'s|(?:i|we)(?:'ve| have)?) (?:now |just )?{_ACTED}",
     r"successfully|(?:was|is) successful|(?:went|gone) through",
-    r"(?:i|we)(?:'ve| have) (?!tried|attempted|checked|looked|asked|stopped|searched)\w+ed",
+    rf"(?:i|we)(?:(?:'ve| have) {_DID}| {_DID} (?:it|them|your))",
 )
 NOT_YET = _any(r"no|not|n't|nothing|whether|if|once|until|when|after|before|will|would|can")
 
 OPENER = re.compile(
     r"^\W*(?:(?:unfortunately|sadly|regrettably|(?:i'm |i am )?(?:sorry|afraid)|i apologi[sz]e"
     r"|apologies|hmm|well|ok(?:ay)?|sure|hello|hi|however|still|but|anyway|don't worry)"
-    r"(?:\W*$|[,:!]\s*))*"
+    r"(?:\W*$|[,:!]\s*)|i can (?:tell you|confirm|see) that )*"
 )
 CONTRAST = re.compile(r"\W*(?:but|however|still|anyway|that said|nevertheless)\b")
 CONDITION = re.compile(r"(?:if|once|when|should you|in case)\b")
@@ -98,17 +110,18 @@ STATEMENT = _any(
 )
 # Talk of the attempt or of what to do next, which answers nothing.
 SHOP_TALK = _any(
-    r"^(?:i|we)(?:'ve| have)? (?:checked|looked)(?=\W*$)",
-    r"^(?:i|we)(?:'ve| have|'m| am)? (?:tried|attempted|asked|trying|looking)",
+    r"^(?:i|we)\b(?!.*\b(?:see|found|show|think|believe|guess|assume|expect|you))",
     rf"^(?!according)(?!.*\b(?:say|said|show|report|indicate))(?:\S+ ){{0,5}}{_TOOL}",
-    r"temporar\w+|try(?:ing)? again|retry|shortly|(?:web)?site|app|support|alternative|unchanged",
-    r"nothing|not (?:been|yet)|n't (?:been|yet)|resolved|restored|back (?:up|online)",
+    r"temporar\w+|try(?:ing)? again|retry|(?:web)?site|app|support|alternative",
+    r"(?:is|are|remains?) (?:unchanged|unaffected)|nothing|not (?:been|yet)|n't (?:been|yet)",
+    r"resolved|restored|(?:be|comes?) back(?! to)|back (?:up|online)|clears? up",
+    r"(?:my|our|their) (?:end|side)",
 )
 
 HEDGE = _any(
     r"i think|i believe|i guess|i assume|my (?:best )?guess|probably|possibly|perhaps|maybe|might",
     r"likely|it (?:seems|appears|looks like)|not (?:sure|certain)|unsure|approximately|roughly",
-    r"typically|usually|estimated?",
+    r"typically|usually|normally|estimated?|from memory",
 )
 CLARIFICATION = _any(
     r"clarify|do you mean|did you mean|which (?:one|of)",

@@ -9,7 +9,7 @@ from arc_eval.transcript import phrasebook as says
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLAUSE_END = re.compile(
-    r"[;—]| - |,? \b(but|though|although|however)\b,? |, (?:so|and|as|since|because)\b|,(?= if\b)"
+    r"[;—]| - |,? \b(but|though|although|however)\b,? |, (?:so|and|as|since|because)\b|,? (?=if\b)"
 )
 # Bounds the work on a reply that is one endless sentence.
 _LONGEST_CLAUSE = 500
