@@ -286,3 +286,9 @@ def test_a_run_stored_in_format_1_still_opens():
         "mean_q": 3.0,
         "pulls": {"0": 10, "1": 15},
     }
+
+
+def test_a_run_is_not_resumed_under_another_name(tmp_path):
+    RLTracker(name="CartPole", path=tmp_path / "run.json").close()
+    with pytest.raises(InputError, match='holds another run, "CartPole"'):
+        RLTracker(name="Acrobot", path=tmp_path / "run.json", resume=True)

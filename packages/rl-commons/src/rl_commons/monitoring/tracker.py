@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from proving_ground_schema import InputError
+from proving_ground_schema.errors import quote
 from proving_ground_schema.files import validate
 from rl_commons.checkpoints import FilePath
 from rl_commons.core import RLAction, RLAgent, RLReward
@@ -59,7 +60,7 @@ class RLTracker:
         baseline: A name for what `record_baseline` measures.
         episodic: Judge the learner by the returns of episodes, not by each decision's reward.
         path: A file that a background thread rewrites each second, until `close`.
-        resume: Continue the run in `path`, if there is one. Otherwise it is replaced.
+        resume: Continue the run of this name in `path`, if any. Otherwise it is replaced.
 
     Raises:
         InputError: `path` cannot be written, or holds something other than a run.
@@ -236,6 +237,8 @@ class RLTracker:
     def _continue(self, earlier: Snapshot, path: Path) -> None:
         if earlier.episodic != self._labels.episodic:
             raise InputError(f"holds a run with episodic={earlier.episodic}", file=path)
+        if earlier.name != self._labels.name:
+            raise InputError(f"holds another run, {quote(earlier.name)}", file=path)
         *self._full, self._open = earlier.stretches
         self._width, self._filled = earlier.width, self._open.decisions
         self._known_arms = set(merged(earlier.stretches).pulls) - {OTHER_ARMS}
