@@ -28,7 +28,7 @@ ACTS = [
             "supportops explain --agent baseline --level hard --seed 7",
             "supportops evaluate --level hard --episodes 500",
         ],
-        "supportops explain --agent expert --level medium --seed 1",
+        "supportops explain --agent expert --level medium --seed 2",
     ),
     Act(
         "Card market",
@@ -47,7 +47,7 @@ ACTS = [
         "arc-eval",
         "A sample weather agent runs while its tool misbehaves, and arc-eval says why it failed.",
         ["arc-eval analyze --top 3"],
-        "arc-eval init agents",
+        "arc-eval init data/agents",
         setup=("arc-eval init agents", "arc-eval run agents/weather_agent_v1.yaml"),
     ),
 ]

@@ -59,7 +59,6 @@ def types(session: nox.Session) -> None:
 @nox.session
 def docs(session: nox.Session) -> None:
     """Build the manual into docs/_build, with warnings as errors."""
-    add_torch(session)
     build = ["sphinx-build", "--fail-on-warning", "--fresh-env", "--quiet", "docs", "docs/_build"]
     session.run("uv", "run", "--group=docs", *build)
 
@@ -73,7 +72,6 @@ def install(session: nox.Session) -> None:
 @nox.session
 def train(session: nox.Session) -> None:
     """Run the long learning runs, which fail if a published figure is missed."""
-    add_torch(session)
     session.run("python", "packages/rl-commons/benchmarks/cartpole_seeds.py", env=ONE_THREAD)
 
 
