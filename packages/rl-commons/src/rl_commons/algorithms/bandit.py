@@ -113,7 +113,8 @@ class Bandit(RLAgent):
             return RLAction(greedy, 1.0, tuple(exploration.scatter([1.0], [greedy], self._n_ids)))
 
         chances = tuple(exploration.scatter(self._chances(means, deviations), arms, self._n_ids))
-        arm = exploration.draw(chances, self._generator)
+        certain = 1.0 in chances  # As is usual for UCB, which then needs no draw.
+        arm = chances.index(1.0) if certain else exploration.draw(chances, self._generator)
         self._pulls[arm] += 1
         self._tally.decisions += 1
         self._tally.explored += arm != greedy

@@ -22,8 +22,12 @@ _STREAM = 2**32 - 1
 
 def highest(scores: Sequence[float]) -> list[float]:
     """All the probability on the highest score. Ties share it, so that arm 0 is no favourite."""
-    top = max(scores)
-    bar = top - 1e-12 * abs(top)
+    ranked = sorted(scores)
+    bar = ranked[-1] - 1e-12 * abs(ranked[-1])
+    if len(ranked) > 1 and ranked[-2] < bar:  # The usual case, without a loop in Python.
+        chances = [0.0] * len(ranked)
+        chances[scores.index(ranked[-1])] = 1.0
+        return chances
     tied = [score >= bar for score in scores]
     share = 1 / sum(tied)
     return [share * is_tied for is_tied in tied]
