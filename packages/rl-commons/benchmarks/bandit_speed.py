@@ -1,8 +1,10 @@
 """CPU time to decide and learn, beside Vowpal Wabbit's Python binding, which must be installed."""
 
+import random
 import statistics
 import sys
 import time
+from collections.abc import Iterable
 
 import numpy as np
 import vowpalwabbit
@@ -11,6 +13,7 @@ from rl_commons import ContextualBandit
 
 ARMS, FEATURES, STEPS, ROUNDS = 8, 32, 3000, 7
 WANTED_RATIO = 5
+TEMPLATE = "shared |s " + " ".join(f"f{slot}:%.4f" for slot in range(FEATURES))
 
 world = np.random.default_rng(0)
 STATES = world.normal(size=(STEPS, FEATURES)) / FEATURES**0.5
@@ -24,22 +27,31 @@ def ours(exploration: str) -> None:
         bandit.update(state, action, rewards[action.action_id])
 
 
-def theirs() -> None:
-    """Its input is text, so writing that text is part of a call."""
+def as_text(state: np.ndarray) -> str:
+    return TEMPLATE % tuple(state.tolist())
+
+
+def theirs(contexts: Iterable[str]) -> None:
     workspace = vowpalwabbit.Workspace("--cb_explore_adf -q sa --quiet")
-    arms = [f"|a arm{arm}" for arm in range(ARMS)]
-    for state, rewards in zip(STATES, REWARDS, strict=True):
-        shared = " ".join(f"f{slot}:{value:.4f}" for slot, value in enumerate(state.tolist()))
-        lines = [f"shared |s {shared}", *arms]
+    arms, dice = [f"|a arm{arm}" for arm in range(ARMS)], random.Random(0)
+    for context, rewards in zip(contexts, REWARDS, strict=True):
+        lines = [context, *arms]
         chances = workspace.predict(lines)
-        arm = min(int(np.searchsorted(np.cumsum(chances), world.random())), ARMS - 1)
+        [arm] = dice.choices(range(ARMS), chances)
         lines[arm + 1] = f"0:{-rewards[arm]}:{chances[arm]} {arms[arm]}"
         workspace.learn(lines)
     workspace.finish()
 
 
 def main() -> None:
-    runs = {"ucb": lambda: ours("ucb"), "thompson": lambda: ours("thompson"), "vowpal": theirs}
+    texts = [as_text(state) for state in STATES]
+    runs = {
+        "ucb": lambda: ours("ucb"),
+        "thompson": lambda: ours("thompson"),
+        # From the same arrays as ours, which it must be given as text.
+        "vowpal": lambda: theirs(map(as_text, STATES)),
+        "vowpal, text ready": lambda: theirs(texts),
+    }
     seconds: dict[str, list[float]] = {name: [] for name in runs}
     for _ in range(ROUNDS):
         for name, run in runs.items():
@@ -48,7 +60,7 @@ def main() -> None:
             seconds[name].append((time.process_time() - start) / STEPS)
     medians = {name: statistics.median(times) for name, times in seconds.items()}
     for name, median in medians.items():
-        print(f"{name:9}{median * 1e6:6.0f} µs{medians['vowpal'] / median:6.1f} × as fast")
+        print(f"{name:19}{median * 1e6:6.0f} µs{medians['vowpal'] / median:6.1f} × as fast")
     if medians["vowpal"] < WANTED_RATIO * medians["ucb"]:
         sys.exit(f"UCB is less than {WANTED_RATIO} times as fast")
 

@@ -78,3 +78,12 @@ def test_picked_outputs_keep_their_values():
     before = network.predict(states)
     network.pick_outputs([0, 2, 3, 0, 0])
     assert network.predict(states) == pytest.approx(before[:, [0, 2, 3, 0, 0]], abs=1e-6)
+
+
+def test_one_outlier_does_not_set_a_features_scale():
+    world = np.random.default_rng(0)
+    sample = world.choice(np.float32([-2, 2]), (1000, 1))
+    sample[7] = 1e6
+    network = Network([1, 2], world)
+    network.rescale(sample)
+    assert network.arrays("net")["net.scale"] == pytest.approx([0.5])

@@ -143,7 +143,9 @@ def test_a_resumed_run_goes_on_to_the_total_in_the_same_files(register):
     resumed = summary(*files, "--resume", "--steps", 300)
     assert (resumed["steps"], resumed["metrics"]["gradient_steps"]) == (300, 250)
     assert (resumed["mean_return"]["mean"], resumed["checkpoint"]) == (6, "agent")
-    with RLTracker(episodic=True, path="run.json", resume=True) as tracker:
+    with RLTracker(
+        name="DQN on Corridor-v0", episodic=True, path="run.json", resume=True
+    ) as tracker:
         assert tracker.summary()["decisions"] == 300
     assert "DQN, greedy     6.00 [6.00, 6.00]" in run(*files, "--resume", "--steps", 0).stdout
 
@@ -214,3 +216,13 @@ def test_importing_loads_no_extra_and_training_on_the_cpu_loads_no_torch():
         "assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("options", [["--steps", 0], ["--steps", 5000, "--stop-at", 6]])
+def test_resuming_leaves_an_agent_that_is_done_as_it_was(register, tmp_path, options):
+    files = ["Corridor-v0", "--envs", 1, "--checkpoint", "agent"]
+    quick = ["--set", "learning_starts=50", "--set", "hidden=[8]", "--set", "train_every=1"]
+    assert summary(*files, *quick, "--steps", 300)["mean_return"]["mean"] == 6
+    before = (tmp_path / "agent").stat().st_ino
+    assert summary(*files, "--resume", *options)["steps"] == 300
+    assert (tmp_path / "agent").stat().st_ino == before

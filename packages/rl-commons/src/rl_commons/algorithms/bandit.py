@@ -36,8 +36,8 @@ class Bandit(RLAgent):
     """A bandit. A subclass says what it expects of each arm, and how sure it is.
 
     The subclass keeps one *slot* for each active arm, in order of id. Retiring an arm frees its
-    slot, so that a long-lived bandit pays nothing for the arms that it once had. With `n_features`
-    None, a state may have any length.
+    slot; only its entry in masks and probabilities stays. With `n_features` None, a state may have
+    any length.
     """
 
     def __init__(self, settings: BanditSettings, n_features: int | None) -> None:
@@ -112,7 +112,10 @@ class Bandit(RLAgent):
         if not explore:
             return RLAction(greedy, 1.0, tuple(exploration.scatter([1.0], [greedy], self._n_ids)))
 
-        chances = tuple(exploration.scatter(self._chances(means, deviations), arms, self._n_ids))
+        own = exploration.with_uniform(
+            self._chances(arms, means, deviations), self._settings.epsilon
+        )
+        chances = tuple(exploration.scatter(own, arms, self._n_ids))
         certain = 1.0 in chances  # As is usual for UCB, which then needs no draw.
         arm = chances.index(1.0) if certain else exploration.draw(chances, self._generator)
         self._pulls[arm] += 1
@@ -217,10 +220,9 @@ class Bandit(RLAgent):
             self._tally.total_reward += reward
             self._learn(features, bisect.bisect_left(self._arms, arm), reward, weight)
 
-    def _chances(self, means: Floats, deviations: Floats) -> list[float]:
+    def _chances(self, arms: list[int], means: Floats, deviations: Floats) -> list[float]:
+        """The probability of each of `arms`, before uniform exploration is mixed in."""
         settings = self._settings
         if settings.exploration == "ucb":
-            chances = exploration.highest((means + settings.alpha * deviations).tolist())
-        else:
-            chances = exploration.thompson(means, settings.alpha * deviations)
-        return exploration.with_uniform(chances, settings.epsilon)
+            return exploration.highest((means + settings.alpha * deviations).tolist())
+        return exploration.thompson(means, settings.alpha * deviations)

@@ -35,7 +35,8 @@ class DQNSettings(Config):
         rescale: Scale each feature to a size of about 1, by the states in the buffer. That is
             redone at each copy to the target network while epsilon falls, and fixed after that.
         learning_rate: Adam's, at first.
-        learning_rate_end: What it falls to, in a straight line. None keeps it constant.
+        learning_rate_end: What it falls to, in a straight line. None means a fortieth of it: at a
+            constant rate, the policy keeps losing what it had learned.
         anneal_steps: The steps over which it falls, and `priority_beta` rises to 1.
         huber_delta: Errors beyond this count linearly. Set it above the noise in the rewards,
             or the values learned lean from the mean towards the median.
@@ -59,7 +60,7 @@ class DQNSettings(Config):
     rescale: bool = True
     learning_rate: float = Field(default=4e-3, ge=0, le=1)
     learning_rate_end: float | None = Field(default=None, ge=0, le=1)
-    anneal_steps: int = Field(default=100_000, ge=1)
+    anneal_steps: int = Field(default=40_000, ge=1)
     huber_delta: float = Field(default=100.0, gt=0, le=1e12)
     batch_size: int = Field(default=64, ge=1, le=2**16)
     buffer_size: int = Field(default=100_000, ge=1)
@@ -293,7 +294,7 @@ class DQNAgent(RLAgent):
         weights = np.ones(s.batch_size, np.float32)
         if isinstance(buffer, PrioritizedBuffer):
             weights = buffer.importance(places, self._ramp(s.priority_beta, 1.0, s.anneal_steps))
-        end = s.learning_rate if s.learning_rate_end is None else s.learning_rate_end
+        end = s.learning_rate / 40 if s.learning_rate_end is None else s.learning_rate_end
         predicted, loss = self._online.fit(
             batch["states"],
             batch["actions"],

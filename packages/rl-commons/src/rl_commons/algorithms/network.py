@@ -55,14 +55,19 @@ class Network:
     def to(self, device: str) -> None:
         """Move the network and its optimiser. Any device but ``"cpu"`` is one of torch's."""
         vectors = self._fetch(self._vectors)
-        self._send, self._fetch = (np.asarray, np.asarray) if device == "cpu" else _torch(device)
+        self._send, self._fetch = (
+            (np.asarray, np.asarray) if device == "cpu" else _torch(str(device))
+        )
         self._vectors = self._send(vectors)
         self._weights, self._gradient, self._mean, self._square = self._vectors
         self._layers, self._slopes = self._split(self._weights), self._split(self._gradient)
 
     def rescale(self, sample: Singles) -> None:
         """From now on, scale each input so that its size in `sample` is about 1."""
-        sizes = np.abs(sample, dtype=np.float64)
+        sizes = np.sort(np.abs(sample, dtype=np.float64), axis=0)
+        # Without the top 1% of its non-zero values, one outlier cannot flatten a feature.
+        top = len(sizes) - 1 - np.count_nonzero(sizes, axis=0) // 100
+        sizes = np.minimum(sizes, sizes[top, np.arange(sizes.shape[1])])
         # The largest value stops a rare flag from being magnified. A zero keeps its scale.
         typical = np.maximum(np.sqrt(np.mean(sizes**2, axis=0)), sizes.max(axis=0) / 2)
         self._scale[:] = 1 / np.where(typical > 1e-6, typical, 1)

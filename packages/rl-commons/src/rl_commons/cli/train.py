@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -88,7 +89,7 @@ def train(
     from rl_commons import training
 
     if track:
-        note(f"To watch it: rl-commons dashboard {track}")
+        note(f"To watch it: rl-commons dashboard {shlex.quote(str(track))}")
     try:
         with progress("Training", steps) as advance:
             result = training.train(
@@ -152,7 +153,7 @@ def _print(summary: dict[str, Any], episodes: int) -> None:
         ["policy", "mean return"],
         [["DQN, greedy", summary["mean_return"]], ["random actions", summary["random_return"]]],
         title=f"{summary['env_id']}: {summary['steps']:,} steps{early}",
-        caption=f"Each played {episodes:,} new episodes. The 95% intervals are over episodes.",
+        caption=f"New episodes played by each: {episodes:,}. The 95% intervals are over episodes.",
     )
     saved = summary["checkpoint"]
     say(f"Saved to {saved}" if saved else "Not saved: give --checkpoint FILE to keep the agent.")

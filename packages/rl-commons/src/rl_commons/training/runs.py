@@ -98,19 +98,24 @@ def train(
         random = evaluate(_RandomPolicy(seed), trials, seed=_seed(seed, _SCORING))
         tracker = stack.enter_context(_tracker(agent, env_id, track, random)) if track else None
 
-        done, solved = agent.get_metrics()["updates"], False
+        def reached() -> bool:
+            if goal is None or goal == math.inf:
+                return False
+            return _reaches(agent.policy(), goal, few, trials, _seed(seed, _CHECKING, done))
+
+        done = agent.get_metrics()["updates"]
         on_steps(done)
-        learning = learn(agent, envs, seed=_seed(seed, _LEARNING, done), tracker=tracker)
-        with _keeping(agent, checkpoint, env_id) as keep:
-            while done < steps and not solved:
-                count = next(learning)
-                done += count
-                on_steps(count)
-                keep()
-                if goal is not None and goal < math.inf and done % _CHECK_EVERY < count:
-                    solved = _reaches(
-                        agent.policy(), goal, few, trials, _seed(seed, _CHECKING, done)
-                    )
+        # More steps could undo a solution, and the checkpoint may be its only copy.
+        solved = resume and done < steps and reached()
+        if not resume or (done < steps and not solved):
+            learning = learn(agent, envs, seed=_seed(seed, _LEARNING, done), tracker=tracker)
+            with _keeping(agent, checkpoint, env_id) as keep:
+                while done < steps and not solved:
+                    count = next(learning)
+                    done += count
+                    on_steps(count)
+                    keep()
+                    solved = done % _CHECK_EVERY < count and reached()
         greedy = evaluate(agent.policy(), trials, seed=_seed(seed, _SCORING))
     return Training(agent, solved, greedy, random)
 
