@@ -1,1 +1,1 @@
-"""How the Proving Ground packages meet the terminal and model endpoints. None of it is public."""
+"""How the Proving Ground packages meet the outside. None of it is public."""
