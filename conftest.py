@@ -1,5 +1,6 @@
 """Fixtures for every test in the workspace."""
 
+import importlib.util
 import os
 import sys
 from pathlib import Path
@@ -31,6 +32,16 @@ def shared_data(missing):
     if not folder.is_dir():
         missing("the public data sets are absent: set PROVING_GROUND_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def torch(missing):
+    """torch on one thread. It is no part of the default sync."""
+    if importlib.util.find_spec("torch") is None:
+        missing("torch is absent: `nox -s tests` installs it")
+    module = importlib.import_module("torch")
+    module.set_num_threads(1)
+    return module
 
 
 @pytest.fixture(autouse=True)

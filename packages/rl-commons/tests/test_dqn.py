@@ -166,7 +166,7 @@ def test_a_frozen_policy_has_the_agents_values_and_does_not_follow_it(tmp_path, 
     assert policy.select_actions(STATES, masks=[[0, 1], [1, 0]]).tolist() == [1, 0]
 
 
-def test_an_agent_on_a_torch_device_learns_and_then_loads_on_the_cpu(tmp_path):
+def test_an_agent_on_a_torch_device_learns_and_then_loads_on_the_cpu(torch, tmp_path):
     agent = small(device="cpu:0")
     values = teach_chain(agent)
     assert values == pytest.approx(np.array([[4, 1], [2, 8]]), abs=0.1)
@@ -216,9 +216,13 @@ def test_one_bad_row_refuses_the_whole_batch(change, cause):
         ({"hidden": [8, 0]}, r"hidden\[1\]: expected 1 or more"),
         ({"hidden": [10**5] * 2}, "weights are over the limit"),
         ({"buffer_size": 10**12}, "over the limit of 1 GB"),
-        ({"device": "abacus"}, "device: cannot use abacus"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(setting, cause):
     with pytest.raises(InputError, match=cause):
         small(**setting)
+
+
+def test_an_unknown_device_is_refused_by_name(torch):
+    with pytest.raises(InputError, match="device: cannot use abacus"):
+        small(device="abacus")

@@ -1,18 +1,13 @@
 import numpy as np
 import pytest
-import torch
-from torch.optim.adam import adam
 
 from rl_commons.algorithms.network import Network
-
-torch.set_num_threads(1)
 
 ADAM = {"lr": 0.01, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
 ADAM |= {"weight_decay": 0, "amsgrad": False, "maximize": False}
 
 
-def reference_outputs(parameters, states, dueling):
-    values = torch.from_numpy(states)
+def reference_outputs(parameters, values, dueling):
     for index in range(len(parameters) // 2):
         values = values.relu() if index else values
         values = values @ parameters[f"net.weight{index}"] + parameters[f"net.bias{index}"]
@@ -24,7 +19,9 @@ def reference_outputs(parameters, states, dueling):
 # "cpu:0" is a device of torch, so it runs the code that a GPU would.
 @pytest.mark.parametrize("device", ["cpu", "cpu:0"])
 @pytest.mark.parametrize(("hidden", "dueling"), [([], False), ([8, 6], False), ([8, 6], True)])
-def test_fitting_equals_autograd_with_huber_loss_clipping_and_adam(device, hidden, dueling):
+def test_fitting_equals_autograd_with_huber_loss_clipping_and_adam(torch, device, hidden, dueling):
+    from torch.optim.adam import adam
+
     world = np.random.default_rng(0)
     network = Network([5, *hidden, 3], world, dueling=dueling)
     network.to(device)
@@ -45,7 +42,9 @@ def test_fitting_equals_autograd_with_huber_loss_clipping_and_adam(device, hidde
             states, actions, targets, weights, learning_rate=0.01, huber_delta=2.0
         )
 
-        outputs = reference_outputs(parameters, states, dueling)[range(16), actions]
+        outputs = reference_outputs(parameters, torch.from_numpy(states), dueling)[
+            range(16), actions
+        ]
         losses = torch.nn.functional.huber_loss(
             outputs, torch.from_numpy(targets), reduction="none", delta=2.0
         )
